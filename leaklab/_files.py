@@ -1,4 +1,4 @@
-"""Writing output files: whole or not at all, and never over another one unasked."""
+"""Files: input read within a limit, and output written whole and never over another unasked."""
 
 import contextlib
 import os
@@ -6,7 +6,21 @@ import secrets
 from collections.abc import Iterator
 from pathlib import Path
 
-from leaklab.errors import StoreError
+from leaklab.errors import InputError, LeaklabError, StoreError
+
+
+def read_bounded(
+    path: Path, max_bytes: int, kind: str, failure: type[LeaklabError] = InputError
+) -> bytes:
+    """The whole file, unless it is too large for a ``kind``, such as ``"a baseline"``."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(max_bytes + 1)
+    except OSError as error:
+        raise failure(f"cannot read {path}: {error.strerror}") from error
+    if len(content) > max_bytes:
+        raise failure(f"{path} is over the limit of {max_bytes >> 20} MB for {kind}")
+    return content
 
 
 def check_output(path: str | os.PathLike[str], *, overwrite: bool) -> Path:

@@ -78,7 +78,7 @@ def test_a_capture_and_attacks_on_its_file(client, tmp_path):
         (lambda source: analysis.tvla(source, curve=True), "t"),
         (lambda source: attacks.dpa(source), "scores"),
         (lambda source: attacks.lra(source), "scores"),
-        (lambda source: attacks.cpa(source, model=lambda value: value % 3), "scores"),
+        (lambda source: attacks.cpa(source, predict=lambda value: value % 3), "scores"),
         (lambda source: attacks.cpa(source, order=2, pairs=[(range(9), range(20, 30))]), "scores"),
         (lambda source: attacks.template(source, attacks.profile(source)), "scores"),
     ],

@@ -6,7 +6,6 @@ from leaklab.attacks.differential.results import DfaResult, SifaResult
 from leaklab.attacks.finishing.result import PowerResult
 from leaklab.attacks.playing.api import list_scenarios, play
 from leaklab.attacks.playing.result import ScenarioResult
-from leaklab.attacks.playing.scenario import Scenario
 from leaklab.attacks.power.unprofiled import cpa, dpa, lra
 from leaklab.attacks.profiled.matching import template
 from leaklab.attacks.profiled.profile import Profile
@@ -23,7 +22,6 @@ __all__ = [
     "PowerResult",
     "Profile",
     "ScanResult",
-    "Scenario",
     "ScenarioResult",
     "SifaResult",
     "TimingAttackResult",

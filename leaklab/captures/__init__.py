@@ -3,12 +3,13 @@
 from leaklab.captures.arrays import ArrayTraces
 from leaklab.captures.cosim.monitor import PowerMonitor
 from leaklab.captures.experiment import Experiment
-from leaklab.captures.formats import Exported, export_traces, import_traces, open_traces
-from leaklab.captures.hardware.opening import Flashed, flash
-from leaklab.captures.identifying import Tag, TagReader
-from leaklab.captures.info import TraceInfo, info
+from leaklab.captures.formats import export_traces, import_traces, open_traces
+from leaklab.captures.hardware.opening import flash
+from leaklab.captures.identifying import TagReader
+from leaklab.captures.info import info
+from leaklab.captures.info_result import TraceInfo
 from leaklab.captures.metadata import Metadata
-from leaklab.captures.plotting import TracePlot, plot_traces
+from leaklab.captures.plotting import plot_traces
 from leaklab.captures.running import Run, capture, run
 from leaklab.captures.store import TraceFile, save
 from leaklab.captures.tag8.stepping import Tag8Simulator
@@ -18,17 +19,13 @@ __all__ = [
     "ArrayTraces",
     "Batch",
     "Experiment",
-    "Exported",
-    "Flashed",
     "Metadata",
     "PowerMonitor",
     "Run",
-    "Tag",
     "Tag8Simulator",
     "TagReader",
     "TraceFile",
     "TraceInfo",
-    "TracePlot",
     "TraceSet",
     "capture",
     "export_traces",

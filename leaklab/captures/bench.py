@@ -139,6 +139,10 @@ class Bench(ABC):
         """The memory that ``count`` rows of ``inputs`` take, where the bench can tell."""
         return None
 
+    def _width(self, samples: range) -> int:
+        """How many of ``samples`` the longest trace so far has."""
+        return max(min(samples.stop, self.longest) - samples.start, 0)
+
 
 class Replay(ABC):
     """Runs rows of a simulated trace set again, to see what its samples were made of."""

@@ -180,9 +180,6 @@ class CoreBench(Bench):
         self.longest = max(self.longest, int(lengths.max(initial=0)))
         return Outcome(self._harness.outputs(raw), raw["cycles"], raw["instructions"], lengths)
 
-    def _width(self, samples: range) -> int:
-        return max(min(samples.stop, self.longest) - samples.start, 0)
-
     def batch_rows(self, samples: range, max_bytes: int) -> int:
         fields = sum(field.size for field in self._harness.operation.fields)
         rows = max_bytes // (self._width(samples) * self.dtype.itemsize + fields + 1)

@@ -93,9 +93,6 @@ class RtlBench(Bench):
             if not self._width(range(start, samples.stop)):
                 return
 
-    def _width(self, samples: range) -> int:
-        return max(min(samples.stop, self.longest) - samples.start, 0)
-
     def _ends(self, cycles: Array) -> Array:
         return (cycles.astype(np.int64) + 1 + self.core.protocol.tail) * self.samples_per_cycle
 

@@ -149,7 +149,7 @@ def _cpa(
     ] = None,
 ) -> Prepared:
     """Correlation power analysis."""
-    return _prepared("cpa", search, model=predict)
+    return _prepared("cpa", search, predict=predict)
 
 
 def _dpa(
@@ -213,7 +213,7 @@ def _attack(
     pair = {"plaintext": plaintext, "ciphertext": ciphertext}
     given = {name: value for name, value in pair.items() if value is not None}
     answer = assignments(known or (), given) or None
-    options = {"budget": parse_budget(budget), "known_answer": answer, "jobs": settings.get("jobs")}
+    options = {"budget": parse_budget(budget), "known": answer, "jobs": settings.get("jobs")}
     tuned = prepared.tuned or bool(plot or answer or options["budget"])
     request = (source, traces, as_json, settings)
     if playing.stood_in(

@@ -12,7 +12,7 @@ from leaklab.cli.options import Json, Settings, TargetName, runs_target
 from leaklab.errors import InputError
 
 if TYPE_CHECKING:
-    from leaklab.attacks import Scenario
+    from leaklab.attacks.playing.scenario import Scenario
 
 PLAY = "play"
 
@@ -54,7 +54,7 @@ def play(
     name: Annotated[str, typer.Argument(metavar="NAME", help="From 'attack list'.")],
     target: TargetName,
     runs: Annotated[
-        int | None, typer.Option("-n", "--traces", metavar="N", help="The most runs it may use.")
+        int | None, typer.Option("-n", "--runs", metavar="N", help="The most runs it may use.")
     ] = None,
     as_json: Json = False,
     *,

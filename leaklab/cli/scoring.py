@@ -13,11 +13,11 @@ from leaklab.cli.options import Json, Overwrite, Plot, Settings, Source
 def score(
     prepared: Prepared,
     source: Source,
-    traces: Annotated[int | None, option("N", "Traces per run.", "-n", "--traces")] = None,
-    runs: Annotated[int, option("R", "The number of runs.")] = 10,
+    traces: Annotated[int | None, option("N", "Traces per repeat.", "-n", "--traces")] = None,
+    repeats: Annotated[int, option("R", "The number of repeats.")] = 10,
     steps: Annotated[int, option("K", "How many counts of traces to attack, up to N.")] = 10,
     reorder: Annotated[
-        bool, typer.Option("--reorder", help="Draw every run from all traces of a small file.")
+        bool, typer.Option("--reorder", help="Draw every repeat from all traces of a small file.")
     ] = False,
     known_key: KnownKey = None,
     plot: Plot = None,
@@ -26,13 +26,13 @@ def score(
     *,
     settings: Settings,
 ) -> None:
-    """Each run has traces of its own: a target makes them, and a file is cut up."""
+    """Each repeat has traces of its own: a target makes them, and a file is cut up."""
     from leaklab import evaluation
     from leaklab.attacks.power.pairs import whole
     from leaklab.cli.sources import runs_on_a_bench
-    from leaklab.evaluation.scoring.runs import even_steps
+    from leaklab.evaluation.scoring.repeats import even_steps
 
-    shares = 1 if reorder else whole(runs, "--runs", 1)
+    shares = 1 if reorder else whole(repeats, "--repeats", 1)
     total = None if traces is None else whole(traces, "-n", 1) * shares
     output.check_plot(plot, overwrite)
     with output.stages() as stage:
@@ -44,7 +44,7 @@ def score(
             functools.partial(prepared.attack, samples=samples, jobs=settings.get("jobs")),
             opened,
             counts=even_steps(count, steps),
-            runs=runs,
+            repeats=repeats,
             reorder=reorder,
             key=known_key,
             progress=progress,

@@ -73,7 +73,9 @@ def new(
     """Start a target of your own, from a small example that leaks."""
     from leaklab import targets
 
-    output.show(targets.scaffold(folder, rtl=rtl, tag8=tag8), as_json)
+    if rtl and tag8:
+        raise InputError("choose --rtl or --tag8, not both")
+    output.show(targets.scaffold(folder, "rtl" if rtl else "tag8" if tag8 else "firmware"), as_json)
 
 
 def build(
@@ -122,7 +124,7 @@ def cost(
         typer.Option(metavar="TARGET", help="What to compare with; the plain variant by default."),
     ] = None,
     runs: Annotated[
-        int, typer.Option("-n", "--traces", metavar="N", help="Runs to average over.")
+        int, typer.Option("-n", "--runs", metavar="N", help="Runs to average over.")
     ] = 256,
     link: Annotated[
         str | None,

@@ -14,7 +14,7 @@ Source = Annotated[
     ),
 ]
 Runs = Annotated[
-    int | None, typer.Option("-n", "--traces", metavar="N", help="Runs, or a file's first N times.")
+    int | None, typer.Option("-n", "--runs", metavar="N", help="Runs, or a file's first N times.")
 ]
 
 

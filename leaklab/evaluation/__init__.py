@@ -2,16 +2,14 @@
 
 from leaklab.evaluation.api import evaluate
 from leaklab.evaluation.papers._api import paper_tables
-from leaklab.evaluation.papers._tables import PaperTables
 from leaklab.evaluation.results import Evaluation
 from leaklab.evaluation.scoring.rank import KeyRank, key_rank
+from leaklab.evaluation.scoring.repeats import score
 from leaklab.evaluation.scoring.result import ScoreResult
-from leaklab.evaluation.scoring.runs import score
 
 __all__ = [
     "Evaluation",
     "KeyRank",
-    "PaperTables",
     "ScoreResult",
     "evaluate",
     "key_rank",

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from leaklab._files import read_bounded
 from leaklab._results import SCHEMA
 from leaklab.errors import InputError
 from leaklab.evaluation.assessments import Column, Watch
@@ -27,13 +28,7 @@ class Baseline:
     @classmethod
     def read(cls, path: Path) -> Baseline:
         """The evaluation in the file at ``path``."""
-        try:
-            with path.open("rb") as file:
-                raw = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from error
-        if len(raw) > MAX_BYTES:
-            raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, too large for a baseline")
+        raw = read_bounded(path, MAX_BYTES, "a baseline")
         try:
             values = json.loads(raw)
             if values["schema"] != SCHEMA:

@@ -11,7 +11,7 @@ from typing import Any
 
 from leaklab._files import make_folder, replacing
 from leaklab._results import Result
-from leaklab.errors import InputError, StoreError
+from leaklab.errors import InputError, StoreError, unknown
 
 _TEMPLATES = {
     kind: Path(__file__).parent / kind / "template" for kind in ("firmware", "rtl", "tag8")
@@ -53,13 +53,13 @@ class Scaffold(Result):
         )
 
 
-def scaffold(folder: str | os.PathLike[str], *, rtl: bool = False, tag8: bool = False) -> Scaffold:
-    """Writes an example in C, Verilog or tag8 assembly into ``folder``, replacing no file."""
+def scaffold(folder: str | os.PathLike[str], kind: str = "firmware") -> Scaffold:
+    """Writes a ``firmware``, ``rtl`` or ``tag8`` example into ``folder``, replacing no file."""
     if not os.fspath(folder):
         raise InputError("name a folder for the new target, or . for the current one")
-    if rtl and tag8:
-        raise InputError("choose --rtl or --tag8, not both")
-    template = _TEMPLATES["rtl" if rtl else "tag8" if tag8 else "firmware"]
+    if kind not in _TEMPLATES:
+        raise unknown("kind of target", kind, _TEMPLATES)
+    template = _TEMPLATES[kind]
     originals = [*(template / name for name in _ABOUT if name != _MODEL.name), _MODEL]
     originals = [path for path in originals if path.exists()]
     files = tuple(Path(folder, path.name) for path in originals)

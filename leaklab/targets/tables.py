@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
+from leaklab._files import read_bounded
 from leaklab.errors import InputError, unknown
 
 T = TypeVar("T")
@@ -40,18 +41,13 @@ class Table:
     @classmethod
     def read(cls, path: Path, keys: Iterable[str]) -> Table:
         """The root table of the file at ``path``."""
+        raw = read_bounded(path, MAX_BYTES, "settings")
         try:
-            with path.open("rb") as file:
-                raw = file.read(MAX_BYTES + 1)
-            if len(raw) > MAX_BYTES:
-                raise InputError(f"{path} is over {MAX_BYTES >> 20} MB, too large for settings")
             wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             text = raw.decode("utf-16" if wide else "utf-8-sig", errors="replace")
             return cls(
                 tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n")), path, "", keys
             )
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from error
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{path} is not valid TOML: {error}") from error
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 from pathlib import Path
 
+from leaklab._files import read_bounded
 from leaklab.errors import BuildError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -12,13 +13,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 
 def read_source(path: Path, max_bytes: int = 64 << 20) -> bytes:
     """The file as the tools take it: eight-bit text with plain line ends."""
-    try:
-        with path.open("rb") as file:
-            raw = file.read(max_bytes + 1)
-    except OSError as error:
-        raise BuildError(f"cannot read {path}: {error.strerror}") from error
-    if len(raw) > max_bytes:
-        raise BuildError(f"{path} is over {max_bytes >> 20} MB, too large for a source")
+    raw = read_bounded(path, max_bytes, "a source", BuildError)
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raw = raw.decode("utf-16", errors="replace").encode()
     raw = raw.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")

@@ -49,5 +49,5 @@ def test_it_finishes_an_attack_at_the_rank_of_the_key():
     assert "likeliest keys" in short.reasons[0]
 
     answer = {name: rows[0].tobytes() for name, rows in data.items()}
-    alone = cpa(traces, SBOX, plaintext=data["plaintext"], known_answer=answer, budget=1 << 18)
+    alone = cpa(traces, SBOX, plaintext=data["plaintext"], known=answer, budget=1 << 18)
     assert (alone.key, alone.enumerated) == (KEY.tobytes(), result.enumerated)

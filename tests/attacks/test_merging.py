@@ -41,7 +41,7 @@ def with_a_classifier(source):
 
 
 ATTACKS = {
-    "own model": lambda source: cpa(source, model=lambda value: value % 5),
+    "own model": lambda source: cpa(source, predict=lambda value: value % 5),
     "last round": lambda source: cpa(source, "aes128.last-round-hd"),
     "dpa": dpa,
     "lra": lra,

@@ -245,13 +245,13 @@ def test_inputs_that_cannot_give_a_key_say_so():
     with pytest.raises(InputError, match="only cpa, dpa and lra"):
         profile(traces_of(two_rounds()), SBOX.name)
     with pytest.raises(InputError, match="intermediate alone"):
-        cpa(traces_of(two_rounds()), SBOX.name, model=lambda known, guess: known)
-    assert cpa(traces_of(two_rounds()), SBOX.name, model=int.bit_count).key == KEY.tobytes()
+        cpa(traces_of(two_rounds()), SBOX.name, predict=lambda known, guess: known)
+    assert cpa(traces_of(two_rounds()), SBOX.name, predict=int.bit_count).key == KEY.tobytes()
 
 
 def test_scoring_counts_the_stages_after_a_wrong_one_as_unknown():
     traces = traces_of(two_rounds(), noise=1.5)
-    scored = score(functools.partial(cpa, point=SBOX.name), traces, counts=[8, 300], runs=2)
+    scored = score(functools.partial(cpa, point=SBOX.name), traces, counts=[8, 300], repeats=2)
     assert scored.success_rate.tolist() == [0, 1] and scored.traces_to_disclosure == 300
     assert 50 < scored.rank_bits[0, 1] <= 80 and scored.rank_bits[1, 1] == 0
     first_only = cpa(traces_of(two_rounds()[:, :16]), SBOX.name)

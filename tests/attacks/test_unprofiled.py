@@ -49,7 +49,7 @@ EVERY_VARIANT = pytest.mark.parametrize(("attack", "options"), VARIANTS.values()
 )
 def test_models_match_pearson(rows, name, leak):
     traces, data = leaky(rows, leak=leak / leak.std(), noise=0.5)
-    result = cpa(traces, SBOX, model=name, **data)
+    result = cpa(traces, SBOX, predict=name, **data)
     expected = peak_correlations(traces, leak[hypotheses(data["plaintext"])])
     np.testing.assert_allclose(np.abs(result.scores), expected, atol=1e-6)
     assert result.key == KEY.tobytes()
@@ -78,7 +78,7 @@ def test_a_model_of_known_value_and_guess(rows):
     traces, data = leaky(rows)
     traces[:, PLACES] = WEIGHTS[model.SBOX[data["plaintext"] + KEY]]
     table = WEIGHTS[model.SBOX].tolist()
-    result = cpa(traces, SBOX, model=lambda known, guess: table[(known + guess) % 256], **data)
+    result = cpa(traces, SBOX, predict=lambda known, guess: table[(known + guess) % 256], **data)
     assert result.key == KEY.tobytes()
 
 
@@ -88,11 +88,11 @@ def test_a_tie_with_the_complement_is_reported_and_enumeration_settles_it():
     def before_the_sbox(known, guess):
         return (known ^ guess).bit_count()
 
-    result = cpa(traces, SBOX, model=before_the_sbox, **data)
+    result = cpa(traces, SBOX, predict=before_the_sbox, **data)
     for part, byte in zip(result.parts, KEY.tolist(), strict=True):
         assert {part.guess, *part.ties} == {byte, byte ^ 0xFF}
     assert result.key is None
-    assert cpa(traces, SBOX, model=before_the_sbox, budget=1 << 16, **data).key == KEY.tobytes()
+    assert cpa(traces, SBOX, predict=before_the_sbox, budget=1 << 16, **data).key == KEY.tobytes()
 
 
 @BOTH_PATHS
@@ -232,12 +232,12 @@ def test_what_cannot_give_a_key_gives_none(attack, options, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "wieght"}, "did you mean 'weight'"),
-        ({"model": "bit8"}, "bits 0 to 7"),
-        ({"model": lambda value: 1 / (value - 9)}, r"raised ZeroDivisionError.*given 9"),
-        ({"model": lambda value: None}, "must return a finite number"),
-        ({"model": lambda value: 3}, "3 for every input"),
-        ({"model": "gone.py:leak"}, "gone.py does not exist"),
+        ({"predict": "wieght"}, "did you mean 'weight'"),
+        ({"predict": "bit8"}, "bits 0 to 7"),
+        ({"predict": lambda value: 1 / (value - 9)}, r"raised ZeroDivisionError.*given 9"),
+        ({"predict": lambda value: None}, "must return a finite number"),
+        ({"predict": lambda value: 3}, "3 for every input"),
+        ({"predict": "gone.py:leak"}, "gone.py does not exist"),
         ({"order": 3}, "1 or 2"),
         ({"pairs": [(1, 40)]}, "sample 40 of a pair lies outside"),
         ({"pairs": [1, 2]}, "two samples"),
@@ -247,7 +247,7 @@ def test_what_cannot_give_a_key_gives_none(attack, options, tmp_path):
         ({"stride": 2}, "needs the number"),
         ({"budget": -1}, "budget must be"),
         ({"budget": 9, "ciphertext": None}, "needs a plaintext and its ciphertext"),
-        ({"known_answer": {"plaintext": bytes(16)}}, "plaintext and ciphertext"),
+        ({"known": {"plaintext": bytes(16)}}, "plaintext and ciphertext"),
         ({"intergrate": 2}, "did you mean 'integrate'"),
     ],
 )

@@ -43,9 +43,9 @@ def test_profile_then_template_then_score(tmp_path):
     save(ArrayTraces(traces, data), "new.h5")
     found = leaklab("attack", "template", "new.h5", "--profile", "p.npz", "--json").json
     assert (found["key"], found["verified"], found["bits_left"]) == (HEX, True, 0)
-    command = "score template new.h5 --profile p.npz --runs 3 --steps 2 --plot s.png --json"
+    command = "score template new.h5 --profile p.npz --repeats 3 --steps 2 --plot s.png --json"
     scored = leaklab(*command.split(), "--known-key", HEX).json
-    assert (scored["counts"], scored["success_rate"][-1], scored["runs"]) == ([15, 30], 1, 3)
+    assert (scored["counts"], scored["success_rate"][-1], scored["repeats"]) == ([15, 30], 1, 3)
     assert (tmp_path / "s.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -69,7 +69,7 @@ def test_a_budget_and_one_pair_finish_an_attack():
         ("attack template plain.h5", "--profile"),
         ("profile plain.h5 -o masked.h5", "already exists"),
         ("score cpa plain.h5 -n 1000", "--reorder"),
-        ("score cpa plain.h5 --runs 0", "--runs"),
+        ("score cpa plain.h5 --repeats 0", "--repeats"),
     ],
 )
 def test_bad_input_is_one_line(command, message):

@@ -61,7 +61,7 @@ def test_a_template_from_another_recording_needs_fewer_traces_than_cpa(shared, s
     learnt = profile(traces, "aes128.sbox", plaintext=plaintext, key=b"H4ck3rm4n-l33t42")
     traces, plaintext = load("exercise-1")
     options = {"plaintext": plaintext, "key": "7730772d6d7563682d6330306c203a29"}
-    options |= {"counts": range(10, 50 + step, step), "runs": 50, "reorder": True}
+    options |= {"counts": range(10, 50 + step, step), "repeats": 50, "reorder": True}
     profiled = score(functools.partial(template, profile=learnt), traces, **options)
     unprofiled = score(cpa, traces, **options)
     assert profiled.traces_to_disclosure < unprofiled.traces_to_disclosure

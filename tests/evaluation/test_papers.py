@@ -2,9 +2,9 @@
 
 import pytest
 
-from leaklab.evaluation import PaperTables, paper_tables
+from leaklab.evaluation import paper_tables
 from leaklab.evaluation.papers._api import paper_names
-from leaklab.evaluation.papers._tables import Figure, Row, Table, leakage
+from leaklab.evaluation.papers._tables import Figure, PaperTables, Row, Table, leakage
 from tests.support.commands import leaklab
 
 

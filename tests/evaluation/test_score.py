@@ -23,13 +23,13 @@ def test_figures_match_attacks_by_hand_on_disjoint_traces():
     counts = [15, 45, 70]
     result = score(cpa, traces, counts=counts, key=KEY, **data)
     ranks = np.zeros((4, 3, 16))
-    for run, step in np.ndindex(4, 3):
-        rows = slice(70 * run, 70 * run + counts[step])
+    for repeat, step in np.ndindex(4, 3):
+        rows = slice(70 * repeat, 70 * repeat + counts[step])
         peaks = peak_correlations(traces[rows], WEIGHTS[hypotheses(data["plaintext"][rows])])
-        ranks[run, step] = (peaks >= peaks[np.arange(16), KEY, None]).sum(axis=1)
+        ranks[repeat, step] = (peaks >= peaks[np.arange(16), KEY, None]).sum(axis=1)
     np.testing.assert_array_equal(result.guessing_entropy, ranks.mean(axis=0))
     np.testing.assert_array_equal(result.success_rate, (ranks == 1).all(axis=2).mean(axis=0))
-    assert (result.success_rate[0], result.success_rate[-1], result.runs) == (0, 1, 4)
+    assert (result.success_rate[0], result.success_rate[-1], result.repeats) == (0, 1, 4)
     assert json.loads(result.to_json())["traces_to_disclosure"] in counts[1:]
     assert len(result.plot().axes) == 3
 
@@ -59,17 +59,17 @@ def test_the_attack_is_shown_no_key_or_seed(reorder):
         seen.extend(row.tobytes() for row in source.field("plaintext"))
         return cpa(source)
 
-    result = score(attack, seeded(1), counts=[20], runs=3, reorder=reorder)
+    result = score(attack, seeded(1), counts=[20], repeats=3, reorder=reorder)
     assert (len(set(seen)) == 60) == result.independent == (not reorder)
     assert ("not independent" in str(result)) == reorder
 
 
 def test_sets_that_share_a_seed_are_refused():
-    assert score(cpa, [seeded(1), seeded(2)], counts=[60]).runs == 2
+    assert score(cpa, [seeded(1), seeded(2)], counts=[60]).repeats == 2
     with pytest.raises(InputError, match="share a seed"):
         score(cpa, [seeded(1), seeded(1)])
     attack = functools.partial(template, profile=profile(seeded(1, 200)))
-    assert score(attack, seeded(2), runs=1, counts=[60]).success_rate[0] == 1
+    assert score(attack, seeded(2), repeats=1, counts=[60]).success_rate[0] == 1
     with pytest.raises(InputError, match="share a seed"):
         score(attack, seeded(1))
 
@@ -79,10 +79,10 @@ def test_sets_that_share_a_seed_are_refused():
     [
         ({"key": None}, "needs the key"),
         ({"key": np.arange(320).reshape(20, 16) % 256}, "key varies"),
-        ({"counts": [10], "runs": 3}, "need 30, but the set has 20"),
+        ({"counts": [10], "repeats": 3}, "need 30, but the set has 20"),
         ({"counts": [30], "reorder": True}, "cannot attack 30"),
         ({"counts": []}, "at least one"),
-        ({"runs": 0}, "number of runs"),
+        ({"repeats": 0}, "number of repeats"),
     ],
 )
 def test_bad_input_is_named(options, message):

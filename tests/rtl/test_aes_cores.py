@@ -78,7 +78,7 @@ def test_cpa_breaks_the_plain_core():
 def test_shuffling_multiplies_the_traces_that_cpa_needs():
     def broken(traces, **settings):
         source = Experiment(target("shuffled"), traces, window="2:18", seed=1, **settings)
-        return cpa(source, "aes128.sbox", model="distance").verified
+        return cpa(source, "aes128.sbox", predict="distance").verified
 
     assert broken(300, masks_off=True)
     assert not broken(3000)

@@ -96,7 +96,7 @@ def test_shifting_states_in_finds_a_key_without_the_cipher(target, defence, rout
 
 
 def test_an_own_core_without_a_primitive(tmp_path):
-    scaffold(tmp_path / "own", rtl=True)
+    scaffold(tmp_path / "own", "rtl")
     assert winner(scan(tmp_path / "own")) == ("shift-in", "mode-switch")
     assert scan(tmp_path / "own", "isolation").verdict == "sealed"
 

@@ -127,7 +127,7 @@ def test_a_trace_file_names_the_line_and_the_branch(tmp_path):
 
 
 def test_traces_are_the_same_in_pieces_threads_windows_and_copies(tmp_path):
-    scaffold(tmp_path, tag8=True)
+    scaffold(tmp_path, "tag8")
     whole = Experiment(tmp_path, 200, seed=1, jobs=1, scope="cw-lite")
     traces, pieces = whole.read(), np.zeros((200, whole.samples), whole.dtype)
     for batch in Experiment(tmp_path, 200, seed=1, jobs=2, scope="cw-lite").batches(max_bytes=5000):
@@ -223,7 +223,7 @@ def test_faults_equal_a_patched_program_and_changed_inputs(tmp_path):
 
 
 def test_cost_has_code_registers_and_the_area_of_core_and_rom(tmp_path):
-    scaffold(tmp_path, tag8=True)
+    scaffold(tmp_path, "tag8")
     found = cost(tmp_path, runs=4)
     assert (found.code_bytes, found.ram_bytes, found.cycles) == (2 * (13 + 256), 10, 39)
     # Eight whole registers, pch and status; the counter and its stack; the instruction.

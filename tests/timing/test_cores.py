@@ -51,7 +51,7 @@ def test_an_early_exit_is_found_at_its_line(tmp_path):
     plot = tmp_path / "times.png"
     done = leaklab("timing", counter(tmp_path, "63", "k_q == 0"), "--json", "--plot", plot)
     (leak,) = done.json["leaks"]
-    assert (done.status, leak["confirmed"], leak["randomized"]) == (1, True, False)
+    assert (done.status, leak["confirmed"], leak["randomised"]) == (1, True, False)
     assert (leak["file"], leak["source"]) == ("own.v", "wire stop = k_q == 0;")
     assert leak["net"].endswith("stop")
     assert leak["path"][0]["net"].startswith("k_q[") and leak["path"][-1]["net"] == "done_q"
@@ -143,7 +143,7 @@ def test_randomness_alone_is_listed_but_is_no_leak(tmp_path):
 
 def test_a_share_counts_as_the_secret(tmp_path):
     (leak,) = timing(counter(tmp_path, stop="key_i[64] ^ key_i[0]", shares=2), seed=1).leaks
-    assert leak.confirmed and leak.randomized
+    assert leak.confirmed and leak.randomised
     (leak,) = timing(counter(tmp_path, stop="key_i[64]", shares=2), seed=1).leaks
     assert not leak.confirmed
 

@@ -43,9 +43,9 @@ def test_every_constant_time_target_is_cleared(target):
     assert (done.status, done.json["verdict"], done.json["leaks"]) == (0, "none-detected", [])
 
 
-def test_masked_lookups_are_findings_that_say_they_are_randomized():
+def test_masked_lookups_are_findings_that_say_they_are_randomised():
     result = timing("aes128/masked", runs=64, seed=1)
-    assert {(leak.kind, leak.randomized) for leak in result.leaks} == {("address", True)}
+    assert {(leak.kind, leak.randomised) for leak in result.leaks} == {("address", True)}
     assert {leak.symbol for leak in result.random_dependent} == {"aes_sbox"}
     assert result.cycles[0] == result.cycles[1]
 

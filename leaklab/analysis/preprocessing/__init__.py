@@ -1,7 +1,6 @@
 """Preprocessing. Each step gives a trace set that is computed as it is read, and records itself."""
 
-from leaklab.analysis.preprocessing.alignment import Aligned, align
-from leaklab.analysis.preprocessing.alignment_report import Alignment
+from leaklab.analysis.preprocessing.alignment import align
 from leaklab.analysis.preprocessing.cutting import crop, select
 from leaklab.analysis.preprocessing.filters import (
     bandpass,
@@ -14,8 +13,6 @@ from leaklab.analysis.preprocessing.filters import (
 from leaklab.analysis.preprocessing.whole_rows import fft, normalise
 
 __all__ = [
-    "Aligned",
-    "Alignment",
     "align",
     "bandpass",
     "crop",

@@ -84,11 +84,11 @@ def find_dependence(
     if (function := Window.parse(window).function) and not pairs.any() and not found.failure:
         raise InputError(f"{function} is never called; if it was inlined, mark it LL_NOINLINE")
     leaks = tuple(
-        _leak(inspector, key, site, cache, randomized=_tainted(masks, key))
+        _leak(inspector, key, site, cache, randomised=_tainted(masks, key))
         for key, site in _leaking(found)
     )
     of_masks = tuple(
-        _leak(inspector, key, site, cache, randomized=True)
+        _leak(inspector, key, site, cache, randomised=True)
         for key, site in sorted(masks.sites.items())
         if site.count and not _tainted(found, key)
     )
@@ -148,7 +148,7 @@ def _leaking(found: Dependence) -> list[tuple[tuple[int, str], Site]]:
 
 
 def _leak(
-    inspector: Inspector, key: tuple[int, str], site: Site, cache: Cache, *, randomized: bool
+    inspector: Inspector, key: tuple[int, str], site: Site, cache: Cache, *, randomised: bool
 ) -> TimingLeak:
     address, cause = key
     indexed = cause == "index" and site.count > 0
@@ -161,7 +161,7 @@ def _leak(
         cause=cause,
         count=site.count,
         confirmed=site.differs or not site.count,
-        randomized=randomized,
+        randomised=randomised,
         symbol=inspector.variable_at(site.example) if indexed else None,
         crosses_lines=site.bits >= cache.line_size if indexed and inspector.cacheable else None,
         callers=_callers(inspector, site),
@@ -186,9 +186,9 @@ def _notes(
             "an unconfirmed finding depends on the secret although no two runs differed there: "
             "it may take a rare value, or the dependence may cancel out"
         )
-    if any(leak.randomized for leak in leaks):
+    if any(leak.randomised for leak in leaks):
         notes.append(
-            "a randomized finding depends on the randomness too; a fresh mask hides one "
+            "a randomised finding depends on the randomness too; a fresh mask hides one "
             "observation, but two under the same mask can reveal the secret"
         )
     if of_masks:

@@ -38,7 +38,7 @@ class TimingLeak(Place):
     #: Whether two runs that differ only in the secret were seen to differ here.
     confirmed: bool
     #: Whether it depends on the target's randomness.
-    randomized: bool
+    randomised: bool
     #: For an ``index``: the table, and whether the secret can choose among cache lines.
     symbol: str | None
     crosses_lines: bool | None
@@ -164,8 +164,8 @@ class TimingResult(PlottedResult):
             )
         elif leak.cause != "condition":
             parts.append(leak.cause)
-        if leak.randomized:
-            parts.append("randomized")
+        if leak.randomised:
+            parts.append("randomised")
         if leak.callers and (leak.function or "").startswith(("__", "mem", "str")):
             parts.append(f"called at {_some([place for one in group for place in one.callers])}")
         return ", ".join(parts)

@@ -6,7 +6,7 @@ import csv
 import itertools
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -43,6 +43,7 @@ class FollowUp:
     verified: bool | None = None
     bits_left: float | None = None
     key_bits: int = 0
+    recovered: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, attack: str, runs: int, exploitable: int, solved: Any) -> FollowUp:
@@ -50,7 +51,8 @@ class FollowUp:
         if not solved:
             return cls(attack, runs, exploitable)
         size = primitive(solved.primitive).operations[0].key_bits
-        return cls(attack, runs, exploitable, solved.key, solved.verified, solved.bits_left, size)
+        found = (solved.key, solved.verified, solved.bits_left, size, solved.recovered)
+        return cls(attack, runs, exploitable, *found)
 
     def __str__(self) -> str:
         name, effort = _FOLLOW_UP_NAMES[self.attack], f"{self.runs:,} runs"
@@ -100,6 +102,8 @@ class FaultResult(PlottedResult):
         self.runs, self.possible = sum(self.outcomes.values()), possible
         #: From this campaign's wrong outputs alone; stronger attacks are in ``follow_ups``.
         self.key, self.verified, self.bits_left = attempt.key, attempt.verified, attempt.bits_left
+        #: Subkeys by name, in hex, with ``?`` for the digits that are in doubt.
+        self.recovered = attempt.recovered
         self.follow_ups, self.provenance = follow_ups, provenance
         #: Every wrong output released, exploitable or not.
         self.released = self.outcomes["wrong_output"] + self.outcomes["exploitable"]

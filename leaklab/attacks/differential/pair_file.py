@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from leaklab._files import read_bounded
 from leaklab._runtime import Array
 from leaklab.errors import InputError
 
@@ -65,13 +66,7 @@ def _problem(words: list[str], digits: str, size: int) -> str | None:
 
 
 def _text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            raw = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(raw) > MAX_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB; use a part of it")
+    raw = read_bounded(path, MAX_BYTES, "pairs; use a part of it")
     if raw[:2] in (b"\xff\xfe", b"\xfe\xff"):
         encoding = "utf-16"
     elif 0 in raw[:2]:

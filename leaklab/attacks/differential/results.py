@@ -3,19 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from leaklab._results import Result
 from leaklab._version import VERSION
-
-
-def amount(count: int, noun: str) -> str:
-    """``3,774 keys``, or a power of two where the digits would say nothing."""
-    number = f"{count:,}" if count < 10**12 else f"2^{math.log2(count):.1f}"
-    return f"{number} {noun}{'' if count == 1 else 's'}"
+from leaklab._wording import amount
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -32,12 +26,17 @@ class _KeyResult(Result):
     #: Why there is no key; empty if there is one.
     reasons: tuple[str, ...] = ()
 
+    @property
+    def provenance(self) -> Mapping[str, Any]:
+        """The version that made it. Nothing is known of where the ciphertexts came from."""
+        return {"leaklab": VERSION}
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self._headline()}>"
 
     def _fields(self) -> Mapping[str, Any]:
         fields = {item.name: getattr(self, item.name) for item in dataclasses.fields(self)}
-        return fields | {"provenance": {"leaklab": VERSION}}
+        return fields | {"provenance": self.provenance}
 
     def _headline(self) -> str:
         if self.key is None:

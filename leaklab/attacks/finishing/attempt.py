@@ -51,7 +51,7 @@ class Options(TypedDict, total=False):
     #: How many keys to try, likeliest first, if the best guess is wrong; none by default.
     budget: int
     #: One run's public inputs and outputs by name, to try keys on in place of the set's.
-    known_answer: Mapping[str, Value] | None
+    known: Mapping[str, Value] | None
     #: The threads to use; by default one per core.
     jobs: int | None
     #: Called with the work done and its total.
@@ -83,7 +83,7 @@ class Attempt:
         self._progress, self._done, self._traces = options.get("progress"), 0.0, 0
 
         self.answers = KnownAnswers(self.view.operation, self.view.fields, len(self.view))
-        if (answer := options.get("known_answer")) is not None:
+        if (answer := options.get("known")) is not None:
             self.answers = KnownAnswers.given(self.view.operation, answer)
         self.budget = options.get("budget", 0)
         if not isinstance(self.budget, int | np.integer) or not 0 <= self.budget <= MAX_BUDGET:
@@ -92,7 +92,7 @@ class Attempt:
             raise InputError(
                 "enumeration needs a plaintext and its ciphertext to try keys on; "
                 "give --plaintext and --ciphertext, and any other field with --known, "
-                "or pass known_answer="
+                "or pass known="
             )
         self._result = functools.partial(
             PowerResult,

@@ -41,26 +41,26 @@ def cpa(
     traces: TraceSet | npt.ArrayLike,
     point: str | None = None,
     *,
-    model: Model | None = None,
+    predict: Model | None = None,
     **options: Unpack[SearchOptions],
 ) -> PowerResult:
-    """Recovers a key by correlating traces with the leakage that ``model`` predicts at ``point``.
+    """Recovers a key by correlating traces with the leakage that it predicts at ``point``.
 
     Args:
         traces: A trace set, or an array of traces × samples.
         point: Such as ``aes128.sbox``. By default the one for the set's primitive and platform.
-        model: ``weight``, ``identity``, ``distance``, a bit such as ``bit0``, or a function of the
-            intermediate or of ``(known, guess)``, which may be named as ``FILE.py:FUNCTION``.
+        predict: ``weight``, ``identity``, ``distance``, a bit such as ``bit0``, or a function of
+            the intermediate or of ``(known, guess)``, which may be named as ``FILE.py:FUNCTION``.
             By default the point's own, which is ``weight`` for most.
         **options: ``plaintext`` and ``ciphertext`` as traces × bytes, where the set lacks them,
             and ``fields`` for any others; ``samples``, a range; ``order``, ``pairs`` and ``reach``,
-            against masking;
-            ``integrate`` and ``stride``, against shuffling; ``budget``, the keys to enumerate;
-            ``paths``, the widest beam at a staged point; ``known_answer``; ``jobs``; ``progress``.
+            against masking; ``integrate`` and ``stride``, against shuffling; ``budget``, the keys
+            to enumerate, and ``known``, the fields of a run to try them on; ``paths``, the widest
+            beam at a staged point; ``jobs``; ``progress``.
     """
     attempt = Attempt(traces, point, options, SearchOptions)
     return _run(
-        "CPA", attempt, attempt.chosen.model if model is None else model, "correlation", options
+        "CPA", attempt, attempt.chosen.model if predict is None else predict, "correlation", options
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -48,6 +48,8 @@ class ScanResult(Result):
     #: Whether an attack's key reproduces the chip's outputs; ``None`` if none was tried.
     verified: bool | None
     bits_left: float
+    #: As in every attack's result. These attacks offer the whole key or nothing.
+    recovered: Mapping[str, str] = field(default_factory=dict)
     #: Of all the ``attempts``.
     queries: int
     attempts: tuple[Attempt, ...]

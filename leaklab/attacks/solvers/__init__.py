@@ -3,10 +3,9 @@
 import importlib
 import pkgutil
 
-from leaklab.attacks.solvers._base import FaultSolver
-from leaklab.attacks.solvers._narrowing import Narrowed, NarrowingSolver
-
-__all__ = ["FaultSolver", "Narrowed", "NarrowingSolver", "fault_solver"]
+from leaklab.attacks.solvers._base import FaultSolver as FaultSolver
+from leaklab.attacks.solvers._narrowing import Narrowed as Narrowed
+from leaklab.attacks.solvers._narrowing import NarrowingSolver as NarrowingSolver
 
 
 def solver_names() -> list[str]:

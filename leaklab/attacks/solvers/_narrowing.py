@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from leaklab._runtime import Array
+from leaklab._wording import amount
 from leaklab.attacks.differential.blocks import check_rows, field_blocks, setting_labels
-from leaklab.attacks.differential.results import DfaResult, SifaResult, amount
+from leaklab.attacks.differential.results import DfaResult, SifaResult
 from leaklab.attacks.solvers._base import FaultSolver
 from leaklab.attacks.staged import ineffective
 from leaklab.attacks.verify import KnownAnswers

@@ -18,8 +18,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from leaklab.errors import BuildError
+from leaklab.targets.cache import cached
 from leaklab.targets.rtl.design import Staged
-from leaklab.targets.rtl.synthesis import cached
+from leaklab.targets.tools import run_tool
 
 #: What starts the driver's replies, among whatever the design and cocotb print.
 REPLY = b"\x02leaklab\x02"
@@ -66,18 +67,7 @@ def _version(compiler: str) -> str:
 
 
 def _call(command: list[str], folder: str | None = None) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_COMPILE_SECONDS,
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise BuildError(f"Icarus Verilog does not run: {error}") from error
+    return run_tool("Icarus Verilog", command, folder, _COMPILE_SECONDS)
 
 
 def compiled(staged: Staged, tools: Tools) -> bytes:

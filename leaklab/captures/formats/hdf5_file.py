@@ -7,7 +7,6 @@ import itertools
 import math
 import weakref
 import zlib
-from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
@@ -18,8 +17,9 @@ from leaklab.captures.formats.spool import check_expansion
 from leaklab.captures.store.disk import OpenFile, size_text
 from leaklab.captures.store.heaps import GuardedFile
 from leaklab.captures.store.layout import extent_of
+from leaklab.captures.store.reader import diagnosed
 from leaklab.captures.store.tables import RawTable, Table
-from leaklab.errors import InputError, LeaklabError
+from leaklab.errors import InputError
 
 _MOST_OBJECTS = 20_000
 _MOST_CHUNK_BYTES = 128 << 20
@@ -46,18 +46,9 @@ class HDF5File:
             self.root = h5py.File(GuardedFile(self._file), "r", rdcc_nbytes=16 << 20)
         self.close = weakref.finalize(self, _close, self.root, self._file)
 
-    @contextlib.contextmanager
-    def diagnosed(self) -> Iterator[None]:
-        """Turns the many exceptions that a damaged file draws from h5py into one line."""
-        try:
-            yield
-        except LeaklabError:
-            raise
-        except Exception as error:
-            reason = " ".join(str(error).split()) or type(error).__name__
-            if "truncated file" in reason:
-                raise InputError(f"{self.path} is cut short; was it copied completely?") from error
-            raise InputError(f"{self.path} is a damaged HDF5 file: {reason}") from error
+    def diagnosed(self) -> contextlib.AbstractContextManager[None]:
+        """A block in which h5py's exceptions become one line."""
+        return diagnosed(self.path, "HDF5 file")
 
     def datasets(self) -> dict[str, h5py.Dataset]:
         """Every dataset by its path. Soft links are not followed, and external ones refused."""

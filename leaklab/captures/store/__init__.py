@@ -1,6 +1,4 @@
 """The crash-safe trace file. ``docs/trace-file.md`` specifies its format."""
 
-from leaklab.captures.store.reader import TraceFile
-from leaklab.captures.store.saving import save
-
-__all__ = ["TraceFile", "save"]
+from leaklab.captures.store.reader import TraceFile as TraceFile
+from leaklab.captures.store.saving import save as save

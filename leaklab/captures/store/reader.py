@@ -38,7 +38,7 @@ class TraceFile(TableTraces):
             self._file = OpenFile(self.path, "rb")
         except OSError as error:
             raise InputError(f"cannot read {self.path}: {error.strerror}") from error
-        with contextlib.ExitStack() as stack, _diagnosed(self.path):
+        with contextlib.ExitStack() as stack, diagnosed(self.path):
             stack.callback(self._file.close)
             if self._file.raw.read(len(SIGNATURE)) != SIGNATURE:
                 raise InputError(f"{self.path} is not a leaklab trace file: it is not HDF5")
@@ -122,12 +122,12 @@ class _HDF5Table(SlicedTable):
     def fill(self, out: Array, top: int, left: int) -> None:
         if not self._array.id.valid:
             raise InputError(f"{self._path} has been closed")
-        with _diagnosed(self._path):
+        with diagnosed(self._path):
             super().fill(out, top, left)
 
 
 @contextlib.contextmanager
-def _diagnosed(path: Path) -> Iterator[None]:
+def diagnosed(path: Path, kind: str = "trace file") -> Iterator[None]:
     """Turns the many exceptions that a damaged file draws from h5py into one line."""
     try:
         yield
@@ -137,4 +137,4 @@ def _diagnosed(path: Path) -> Iterator[None]:
         reason = " ".join(str(error).split()) or type(error).__name__
         if "truncated file" in reason:
             raise InputError(f"{path} is cut short; was it copied completely?") from error
-        raise InputError(f"{path} is not a valid trace file: {reason}") from error
+        raise InputError(f"{path} is not a valid {kind}: {reason}") from error

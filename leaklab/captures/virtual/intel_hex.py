@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from leaklab._files import read_bounded
 from leaklab.errors import InputError
 
 #: Several times the text of the largest flash.
@@ -15,14 +16,7 @@ _SIZES = {_END: 0, _SEGMENT: 2, _SEGMENT_START: 4, _LINEAR: 2, _LINEAR_START: 4}
 
 def read_file(path: Path) -> bytes:
     """The contents of a firmware file."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    if len(content) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over {MAX_FILE_BYTES >> 20} MB, too large for any board")
-    return content
+    return read_bounded(path, MAX_FILE_BYTES, "firmware")
 
 
 def read_hex(path: Path) -> list[tuple[int, bytes]]:

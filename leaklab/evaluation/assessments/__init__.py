@@ -3,9 +3,11 @@
 import importlib
 import pkgutil
 
-from leaklab.evaluation.assessments._base import Assessment, Column, Job, NotApplicable, Watch
-
-__all__ = ["Assessment", "Column", "Job", "NotApplicable", "Watch", "assessments"]
+from leaklab.evaluation.assessments._base import Assessment as Assessment
+from leaklab.evaluation.assessments._base import Column as Column
+from leaklab.evaluation.assessments._base import Job as Job
+from leaklab.evaluation.assessments._base import NotApplicable as NotApplicable
+from leaklab.evaluation.assessments._base import Watch as Watch
 
 
 def assessments() -> dict[str, Assessment]:

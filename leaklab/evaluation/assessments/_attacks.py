@@ -111,7 +111,7 @@ class Attacks:
         slow: bool = False,
         **options: Any,
     ) -> Attack:
-        function = functools.partial(attacks.cpa, point=self._point.name, model=model, **options)
+        function = functools.partial(attacks.cpa, point=self._point.name, predict=model, **options)
         if model not in (None, self._point.model):
             name, options = f"{name} by {model}", {"predict": model, **options}
         return Attack(name, self._point, function, "cpa", options, (), samples, slow)

@@ -133,11 +133,6 @@ def rounded(value: float) -> float:
     return float(f"{value:.5g}")
 
 
-def count(number: float, noun: str) -> str:
-    """Such as ``1 line`` and ``2,000 traces``."""
-    return f"{number:,.0f} {noun}{'s' * (number != 1)}"
-
-
 def sentence(text: str) -> str:
     """``text`` with a capital and a full stop."""
     return text[:1].upper() + text[1:].rstrip(".") + "."

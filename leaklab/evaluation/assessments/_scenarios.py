@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from leaklab import attacks
+from leaklab._wording import amount
 from leaklab.attacks.playing.scenario import MissingExtra
-from leaklab.evaluation.assessments._base import Job, conditions, count, sentence
+from leaklab.evaluation.assessments._base import Job, conditions, sentence
 from leaklab.evaluation.findings import Finding, Listing
 
 #: Each gets this many times the runs that break its intended victim.
@@ -43,10 +44,10 @@ def played(job: Job, channels: Collection[str], *settings: str) -> Finding | Non
         name, missing = next(iter(untried.items()))
         raise MissingExtra(f"{name}: {missing}")
     runs = won[0].runs if won else max(one.runs for one in results)
-    tried = count(len(results), "ready attack")
+    tried = amount(len(results), "ready attack")
     return Finding(
         "not-broken" if not won else "vulnerable" if won[0].bits_left else "broken",
-        extent=f"{'with' if won else 'within'} {count(runs, 'run')}",
+        extent=f"{'with' if won else 'within'} {amount(runs, 'run')}",
         remark=won[0].attack + f" and {len(won) - 1} more" * (len(won) > 1) if won else tried,
         summary=f"Of {tried}, {len(won) or 'none'} succeeded"
         + (f": {', '.join(one.attack for one in won)}." if won else "."),

@@ -109,7 +109,7 @@ def _attack(point: StagedPoint, lead: Lead, samples: range | None, budget: int) 
     if lead.integrate > 1:
         name, options = f"integrated {name}", {"integrate": lead.integrate, "stride": lead.stride}
     function: Callable[..., PowerResult] = functools.partial(
-        attacks.cpa, point=point.name, model=lead.model, pairs=lead.pairs or None, **options
+        attacks.cpa, point=point.name, predict=lead.model, pairs=lead.pairs or None, **options
     )
     if lead.pairs:
         name, options = f"second-order {name}", {"pair": [f"{a},{b}" for a, b in lead.pairs]}

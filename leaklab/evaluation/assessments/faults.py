@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from leaklab import attacks
+from leaklab._wording import amount
 from leaklab.attacks import FaultResult
 from leaklab.attacks.campaign.result import FollowUp
 from leaklab.attacks.solvers import fault_solver
@@ -16,7 +17,6 @@ from leaklab.evaluation.assessments._base import (
     NotApplicable,
     Watch,
     conditions,
-    count,
     picture,
     rounded,
     sentence,
@@ -96,7 +96,7 @@ def _campaign(result: FaultResult, shared: dict[str, Any]) -> Finding:
         result.verdict,
         extent=f"to {harmful:,} of {result.runs:,}"
         if found
-        else f"in {count(result.runs, 'fault')}",
+        else f"in {amount(result.runs, 'fault')}",
         remark="" if coverage is None else f"{_percent(coverage)} caught",
         summary=summary,
         figures={
@@ -154,10 +154,10 @@ def _attack(result: FaultResult, shared: dict[str, Any]) -> Finding:
         elif one.exploitable or one.key:
             helped.append(name)
             left = "" if one.bits_left is None else f"; about {one.bits_left:.0f} key bits left"
-            outcome = f"{count(one.exploitable, 'exploitable output')}{left}"
+            outcome = f"{amount(one.exploitable, 'exploitable output')}{left}"
         rows.append((name, f"{one.runs:,}", outcome))
     runs = sum(one.runs for one in attempts)
-    summary = f"No attack recovered the key in {count(runs, 'run')}."
+    summary = f"No attack recovered the key in {amount(runs, 'run')}."
     if won:
         summary = f"The key was recovered and verified by {' and by '.join(won)}."
     elif helped:
@@ -167,7 +167,7 @@ def _attack(result: FaultResult, shared: dict[str, Any]) -> Finding:
         "broken" if won else "vulnerable" if helped else "not-broken",
         extent=f"by {', '.join(won or helped)}"
         if won or helped
-        else f"within {count(runs, 'run')}",
+        else f"within {amount(runs, 'run')}",
         summary=summary,
         figures={
             "runs": runs,

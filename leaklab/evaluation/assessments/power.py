@@ -8,6 +8,7 @@ import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from leaklab._wording import amount
 from leaklab.attacks.power.pairs import REACH
 from leaklab.errors import InputError
 from leaklab.evaluation.assessments._attacks import CPA_SAMPLES, Attacks
@@ -17,7 +18,6 @@ from leaklab.evaluation.assessments._base import (
     Job,
     Watch,
     conditions,
-    count,
     picture,
 )
 from leaklab.evaluation.assessments._locating import AROUND
@@ -112,7 +112,7 @@ def _try_all(traces: Traces) -> tuple[list[Trial], list[str], list[str]]:
 
 def _verdict(traces: Traces, trial: Trial, runs: list[Trial], refusals: list[str]) -> Finding:
     end, attack = trial.end, trial.attack
-    name, used = f"{attack.name} on {attack.point.name}", count(end.traces, "trace")
+    name, used = f"{attack.name} on {attack.point.name}", amount(end.traces, "trace")
     figures = {"needed": end.traces, "key_bits_left": round(end.bits, 1)}
     if end.recovered:
         summary = f"The {name} recovered the key from {used}."

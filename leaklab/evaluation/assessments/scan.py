@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from leaklab._wording import amount
 from leaklab.attacks import ScanResult
 from leaklab.attacks.scanning.study import Study
 from leaklab.errors import InputError
@@ -14,7 +15,6 @@ from leaklab.evaluation.assessments._base import (
     NotApplicable,
     Watch,
     conditions,
-    count,
     rounded,
     sentence,
 )
@@ -84,11 +84,11 @@ def _run(job: Job) -> dict[str, Finding]:
     control = Control(
         "The same chains without a defence must expose something",
         bool(undefended.exposed_cells) or None,
-        f"{count(undefended.exposed_cells, 'secret-dependent cell')} reach the pins.",
+        f"{amount(undefended.exposed_cells, 'secret-dependent cell')} reach the pins.",
     )
     extents = {
         "broken": f"in {ours.queries:,} queries",
-        "exposed": f"from {count(ours.exposed_cells, 'cell')}",
+        "exposed": f"from {amount(ours.exposed_cells, 'cell')}",
     }
     flags = {"defence": chosen.name, "queries": queries, "patterns": patterns, "faults": faults}
     finding = Finding(
@@ -108,7 +108,7 @@ def _run(job: Job) -> dict[str, Finding]:
         controls=(control,) if ours.verdict == "sealed" else (),
         marks=tuple(
             Mark(
-                f"{count(one.cells, 'cell')} of {one.register}",
+                f"{amount(one.cells, 'cell')} of {one.register}",
                 one.module,
                 one.file,
                 one.line,
@@ -117,10 +117,10 @@ def _run(job: Job) -> dict[str, Finding]:
             for one in ours.secret_cells[: _REGISTERS * bool(ours.exposed_cells)]
         ),
         listings=(_defences(list(results.values())),),
-        method=f"{count(ours.cells, 'flip-flop')} are stitched into {count(ours.chains, 'chain')} "
+        method=f"{amount(ours.cells, 'flip-flop')} are stitched into {amount(ours.chains, 'chain')} "
         "in an order that the attacks do not know, and attacked through the pins. Coverage is that "
         f"of {ours.score.faults:,} of {ours.score.possible_faults:,} stuck-at faults under "
-        f"{count(patterns, 'pattern')}"
+        f"{amount(patterns, 'pattern')}"
         + ("." if patterns == job.budget["patterns"] else ", fewer than the budget, for its size."),
         limits=(*map(sentence, ours.notes), *_LIMITS),
         commands=(job.command("scan", settings, **flags),),

@@ -6,6 +6,7 @@ import collections
 import dataclasses
 
 from leaklab import analysis, attacks
+from leaklab._wording import amount
 from leaklab.analysis import MeasuredTimingResult, TimingResult
 from leaklab.attacks.timed.api import timing_attack
 from leaklab.errors import InputError
@@ -16,7 +17,6 @@ from leaklab.evaluation.assessments._base import (
     NotApplicable,
     Watch,
     conditions,
-    count,
     picture,
     rounded,
     sentence,
@@ -38,19 +38,19 @@ def _run(job: Job) -> dict[str, Finding]:
         f"{number} {kind if number == 1 else _PLURALS.get(kind, kind)}"
         for kind, number in kinds.most_common()
     )
-    if result.leaks and all(leak.randomized for leak in result.leaks):
+    if result.leaks and all(leak.randomised for leak in result.leaks):
         remark += ", randomised"
     low, high = result.cycles or (None, None)
     finding = Finding(
         result.verdict,
-        extent=f"in {count(result.runs, 'run')}" if result.verdict == "none-detected" else "",
+        extent=f"in {amount(result.runs, 'run')}" if result.verdict == "none-detected" else "",
         remark=remark,
         summary=" ".join(map(sentence, [result._headline(), *result.reasons])),
         figures={"places": len(result.leaks), "cycles_min": low, "cycles_max": high},
         conditions=conditions({}, settings),
         marks=tuple(
             Mark(
-                f"{leak.kind} depends on the secret" + " and on randomness" * leak.randomized,
+                f"{leak.kind} depends on the secret" + " and on randomness" * leak.randomised,
                 leak.function,
                 leak.file,
                 leak.line,
@@ -89,7 +89,7 @@ def _attacked(job: Job, finding: Finding) -> Finding:
     except InputError as error:  # the leak stands without it
         limit = f"The timing attack did not apply: {error}."
         return dataclasses.replace(finding, limits=(*finding.limits, limit))
-    effort = count(result.runs, "timed run")
+    effort = amount(result.runs, "timed run")
     commands = (*finding.commands, job.command("attack timing", settings, n=runs))
     if not result.verified:
         summary = f"{finding.summary} An attack on {effort} did not recover the secret."
@@ -97,7 +97,7 @@ def _attacked(job: Job, finding: Finding) -> Finding:
     return dataclasses.replace(
         finding,
         state="broken",
-        extent=f"with {count(result.runs, 'run')}",
+        extent=f"with {amount(result.runs, 'run')}",
         summary=f"{finding.summary} The secret was recovered from {effort} ({result.attack}).",
         figures={**finding.figures, "attack_runs": result.runs},
         commands=commands,
@@ -126,7 +126,7 @@ def _measured(job: Job) -> Finding:
     assert isinstance(result, MeasuredTimingResult)
     return Finding(
         result.verdict,
-        extent=f"in {count(result.measurements, 'run')}",
+        extent=f"in {amount(result.measurements, 'run')}",
         summary=" ".join(map(sentence, [result._headline(), *result.reasons])),
         figures={"max_t": rounded(result.max_t), "threshold": rounded(result.threshold)},
         effort={"runs": result.measurements},

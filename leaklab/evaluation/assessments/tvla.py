@@ -8,6 +8,7 @@ from typing import Any
 
 from leaklab import analysis
 from leaklab._native import NETLIST_LANES
+from leaklab._wording import amount
 from leaklab.analysis import Leak, TvlaResult
 from leaklab.captures import Experiment
 from leaklab.captures.benches import verdict_models
@@ -21,7 +22,6 @@ from leaklab.evaluation.assessments._base import (
     NotApplicable,
     Watch,
     conditions,
-    count,
     picture,
     rounded,
     sentence,
@@ -140,9 +140,9 @@ def _finding(results: list[TvlaResult], made: dict[str, str], commands: list[str
     result = min(results[::-1], key=lambda one: _WORST_FIRST.index(one.verdict))
     leaks, traces = result.verdict == "leak", _detection(result)
     models = [str(one.provenance.get("model", "")) for one in results]
-    extent = f"in {count(traces, 'trace')}"
+    extent = f"in {amount(traces, 'trace')}"
     if leaks and result.curve and traces == result.curve.traces[0]:
-        extent = f"in ≤ {count(traces, 'trace')}"
+        extent = f"in ≤ {amount(traces, 'trace')}"
     remark = f"|t| {_size(result.max_t)}"
     if len(results) > 1:
         remark += f", {result.provenance['model'] if leaks else ' and '.join(models)}"
@@ -181,7 +181,7 @@ def _finding(results: list[TvlaResult], made: dict[str, str], commands: list[str
         listings=(listing,) * (len(results) > 1),
         pictures=(picture(result.plot, "t at each sample, and its growth with the traces"),),
         method=f"Welch's t-test compares the {_MOMENTS[result.order]} of each of "
-        f"{count(result.samples, 'sample')} between a fixed and a random class, with a chance of "
+        f"{amount(result.samples, 'sample')} between a fixed and a random class, with a chance of "
         f"{result.alpha:g} of any false alarm.",
         limits=tuple(limits),
         commands=tuple(commands),

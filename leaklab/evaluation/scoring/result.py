@@ -29,24 +29,24 @@ class ScoreResult(PlottedResult):
     model: str
     #: The numbers of traces attacked.
     counts: tuple[int, ...]
-    #: Whether no two runs share a trace.
+    #: Whether no two repeats share a trace.
     independent: bool
-    #: Runs × counts × parts: the rank of each right guess.
+    #: Repeats × counts × parts: the rank of each right guess.
     part_ranks: Array
-    #: Runs × counts × 3: the whole key's rank as lower bound, estimate and upper bound.
+    #: Repeats × counts × 3: the whole key's rank as lower bound, estimate and upper bound.
     key_ranks: Array
     warnings: tuple[str, ...]
     window: str | None
     provenance: Mapping[str, Any]
 
     @property
-    def runs(self) -> int:
-        """The number of runs."""
+    def repeats(self) -> int:
+        """The number of repeats."""
         return len(self.part_ranks)
 
     @property
     def success_rate(self) -> Array:
-        """Per count, the share of runs in which every right guess alone ranks first."""
+        """Per count, the share of repeats in which every right guess alone ranks first."""
         return np.asarray(self._successes.mean(axis=0))
 
     @property
@@ -56,20 +56,20 @@ class ScoreResult(PlottedResult):
 
     @property
     def rank_bits(self) -> Array:
-        """Counts × 3: the median over the runs of log2 of :attr:`key_ranks`."""
+        """Counts × 3: the median over the repeats of log2 of :attr:`key_ranks`."""
         return np.asarray(np.median(np.log2(self.key_ranks), axis=0))
 
     @property
     def disclosures(self) -> tuple[int | None, ...]:
-        """Per run, the least count from which the key stays first; ``None`` if there is none."""
+        """Per repeat, the least count from which the key stays first; ``None`` if there is none."""
         lasting = np.logical_and.accumulate(self._successes[:, ::-1], axis=1).sum(axis=1)
         return tuple(self.counts[-steps] if steps else None for steps in lasting)
 
     @property
     def traces_to_disclosure(self) -> int | None:
-        """The median of :attr:`disclosures`, the higher of two; ``None`` if that run failed."""
+        """The median of :attr:`disclosures`, the higher of two; ``None`` if that repeat failed."""
         reached = sorted(count for count in self.disclosures if count is not None)
-        return reached[self.runs // 2] if len(reached) > self.runs // 2 else None
+        return reached[self.repeats // 2] if len(reached) > self.repeats // 2 else None
 
     @property
     def _successes(self) -> Array:
@@ -80,7 +80,8 @@ class ScoreResult(PlottedResult):
 
     def _fields(self) -> Mapping[str, Any]:
         names = (
-            *("traces_to_disclosure", "attack", "point", "model", "runs", "independent", "counts"),
+            *("traces_to_disclosure", "attack", "point", "model"),
+            *("repeats", "independent", "counts"),
             *("success_rate", "guessing_entropy", "rank_bits", "disclosures", "warnings"),
             *("window", "provenance"),
         )
@@ -90,14 +91,16 @@ class ScoreResult(PlottedResult):
         if (count := self.traces_to_disclosure) is None:
             found = sum(one is not None for one in self.disclosures)
             most = f"more than {self.counts[-1]:,}"
-            return f"Traces to disclosure: {most} ({found} of {self.runs} runs found the key)"
+            return f"Traces to disclosure: {most} ({found} of {self.repeats} repeats found the key)"
         most = "at most " * (count == self.counts[0])
-        return f"Traces to disclosure: {most}{count:,}" + " (median)" * (self.runs > 1)
+        return f"Traces to disclosure: {most}{count:,}" + " (median)" * (self.repeats > 1)
 
     def _extent(self) -> str:
-        runs = "independent runs" if self.independent else "orderings of one set, not independent"
-        runs = "a single run" if self.runs == 1 else f"{self.runs:,} {runs}"
-        return f"{self.attack} on {self.point} ({self.model}), {runs}"
+        repeats = (
+            "independent repeats" if self.independent else "orderings of one set, not independent"
+        )
+        repeats = "a single repeat" if self.repeats == 1 else f"{self.repeats:,} {repeats}"
+        return f"{self.attack} on {self.point} ({self.model}), {repeats}"
 
     def _summary(self) -> str:
         lines = [self._headline(), f"Attack: {self._extent()}"]
@@ -123,7 +126,7 @@ class ScoreResult(PlottedResult):
 
         success.plot(counts, rate, label="whole key", **bold)
         if self.independent:
-            success.fill_between(counts, *_wilson(rate, self.runs), label="95% interval", **band)
+            success.fill_between(counts, *_wilson(rate, self.repeats), label="95% interval", **band)
         success.set(ylabel="success rate", ylim=(-0.03, 1.03))
 
         each = entropy.plot(counts, self.guessing_entropy, color="0.75", linewidth=0.8)
@@ -137,7 +140,7 @@ class ScoreResult(PlottedResult):
         bits = np.log2(self.key_ranks)
         rank.plot(counts, self.rank_bits[:, 1], label="median estimate", **bold)
         extremes = bits[..., 0].min(axis=0), bits[..., 2].max(axis=0)
-        rank.fill_between(counts, *extremes, label="bounds over all runs", **band)
+        rank.fill_between(counts, *extremes, label="bounds over all repeats", **band)
         top = max(1, bits.max())
         rank.set(ylabel="key rank (bits)", ylim=(-0.03 * top, 1.03 * top))
         for axes in (success, entropy, rank):
@@ -145,8 +148,8 @@ class ScoreResult(PlottedResult):
             axes.legend(frameon=False, fontsize=9)
 
 
-def _wilson(rate: Array, runs: int) -> tuple[Array, Array]:
+def _wilson(rate: Array, repeats: int) -> tuple[Array, Array]:
     """Wilson's interval for a proportion."""
-    centre = rate + _Z**2 / (2 * runs)
-    half = _Z * np.sqrt(rate * (1 - rate) / runs + _Z**2 / (4 * runs**2))
-    return (centre - half) / (1 + _Z**2 / runs), (centre + half) / (1 + _Z**2 / runs)
+    centre = rate + _Z**2 / (2 * repeats)
+    half = _Z * np.sqrt(rate * (1 - rate) / repeats + _Z**2 / (4 * repeats**2))
+    return (centre - half) / (1 + _Z**2 / repeats), (centre + half) / (1 + _Z**2 / repeats)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import json
-import os
 import re
 import tempfile
 from pathlib import Path
@@ -13,15 +12,9 @@ from pathlib import Path
 from leaklab._files import make_folder, replacing
 from leaklab._version import VERSION
 from leaklab.errors import StoreError
+from leaklab.targets.cache import cache_folder
 from leaklab.targets.firmware import toolchain
 from leaklab.targets.firmware.image import Firmware
-
-
-def cache_folder() -> Path:
-    """``LEAKLAB_CACHE``, or ``leaklab`` in the user's cache folder."""
-    if chosen := os.environ.get("LEAKLAB_CACHE"):
-        return Path(chosen)
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "leaklab")
 
 
 def cached_build(recipe: toolchain.Recipe) -> Firmware:

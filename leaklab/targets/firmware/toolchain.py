@@ -7,7 +7,6 @@ import importlib.metadata
 import importlib.util
 import re
 import shutil
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +14,7 @@ from pathlib import Path
 from leaklab import countermeasures
 from leaklab._runtime import thread_count
 from leaklab.errors import BuildError
+from leaklab.targets.tools import run_tool
 
 COMPILERS = ("zig", "gcc")
 CORES = ("cortex-m4", "cortex-m0")
@@ -166,20 +166,7 @@ def _dependencies(listing: Path) -> list[str]:
 
 
 def _call(command: list[str], folder: Path) -> str:
-    try:
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=TIMEOUT_SECONDS,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise BuildError(f"the compiler did not finish in {TIMEOUT_SECONDS} s") from error
-    except OSError as error:
-        raise BuildError(f"cannot run {command[0]}: {error.strerror}") from error
+    done = run_tool("the compiler", command, folder, TIMEOUT_SECONDS)
     if done.returncode != 0:
         raise BuildError(_explain(done.stderr))
     return done.stdout

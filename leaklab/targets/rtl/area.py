@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from leaklab.errors import BuildError
+from leaklab.targets.cache import cached
 from leaklab.targets.rtl import cells
 from leaklab.targets.rtl.design import Design, Staged
-from leaklab.targets.rtl.synthesis import SCRIPT, cached
+from leaklab.targets.rtl.synthesis import SCRIPT
 from leaklab.targets.rtl.yosys import find_yosys, run_yosys
 
 #: Yosys hands ABC one module's logic at a time, without its flip-flops.

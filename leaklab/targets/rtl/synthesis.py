@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import json
-from collections.abc import Callable
-from pathlib import Path
 
-from leaklab._files import make_folder, replacing
-from leaklab._version import VERSION
-from leaklab.errors import InputError, StoreError
-from leaklab.targets.firmware.cache import cache_folder
+from leaklab.targets.cache import cached
 from leaklab.targets.rtl.design import Design, Staged
 from leaklab.targets.rtl.flattening import REGISTER_MARK, Flattened
 from leaklab.targets.rtl.netlist import Netlist
@@ -63,26 +57,3 @@ def synthesise(design: Design) -> Netlist:
             del _recent[next(iter(_recent))]
         _recent[key] = Netlist.from_bytes(cached("netlists", key, make))
     return _recent[key]
-
-
-def cached(kind: str, key: str, make: Callable[[], bytes]) -> bytes:
-    """What ``make`` gives, kept under ``key``. A damaged entry is made again."""
-    entry = cache_folder() / kind / _digest(repr((VERSION, key)).encode()).hex()
-    with contextlib.suppress(OSError):
-        stored = entry.read_bytes()
-        if stored[:32] == _digest(stored[32:]):
-            return stored[32:]
-    made = make()
-    with contextlib.suppress(OSError, StoreError, InputError):  # it is only slower without
-        _keep(entry, _digest(made) + made)
-    return made
-
-
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()
-
-
-def _keep(entry: Path, content: bytes) -> None:
-    make_folder(entry.parent)
-    with replacing(entry, overwrite=True) as temporary:
-        temporary.write_bytes(content)

@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 from leaklab.errors import BuildError
 from leaklab.targets.rtl.design import Staged
+from leaklab.targets.tools import run_tool
 
 TIME_LIMIT_SECONDS = 1800
 
@@ -83,22 +84,7 @@ def run_yosys(
 def _run(yosys: Yosys, work: Path) -> subprocess.CompletedProcess[str]:
     if len(yosys.command) > 1:
         _warn_of_first_call()
-    try:
-        return subprocess.run(
-            [*yosys.command, "-q", "-s", "script.ys"],
-            cwd=work,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=TIME_LIMIT_SECONDS,
-        )
-    except subprocess.TimeoutExpired as error:
-        raise BuildError(
-            f"Yosys took over {TIME_LIMIT_SECONDS // 60} minutes; look for a loop that never ends"
-        ) from error
-    except OSError as error:
-        raise BuildError(f"Yosys does not run: {error}") from error
+    return run_tool("Yosys", [*yosys.command, "-q", "-s", "script.ys"], work, TIME_LIMIT_SECONDS)
 
 
 @functools.cache

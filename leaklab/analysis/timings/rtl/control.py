@@ -49,11 +49,11 @@ def judge_core(
     )
     known = {name: experiment.field(name, range(1)).tobytes() for name in (*held, *zeroed)}
     flow, masks = (follow(core, tracked, known, longest) for tracked in (secrets, random))
-    leaks = _findings(core, flow, pairs, randomized=masks.step)
+    leaks = _findings(core, flow, pairs, randomised=masks.step)
     of_masks: tuple[ControlLeak, ...] = ()
     if masks.trail and masks.step != flow.step:
         others = _twin_cycles(experiment, core, min(runs, _RUNS), random, jobs, None)
-        of_masks = _findings(core, masks, others, randomized=masks.step)
+        of_masks = _findings(core, masks, others, randomised=masks.step)
 
     failure = []
     if len(ended) < len(pairs):
@@ -101,7 +101,7 @@ def _twin_cycles(
 
 
 def _findings(
-    core: Core, flow: Flow, pairs: Array, randomized: int | None
+    core: Core, flow: Flow, pairs: Array, randomised: int | None
 ) -> tuple[ControlLeak, ...]:
     """The first finding, if there is one. Twins that differ count even without a trail."""
     differs = (pairs[:, 0] != pairs[:, 1]).any(axis=0)
@@ -130,7 +130,7 @@ def _findings(
         done=done.port,
         cycle=chosen.cycle if flow.trail and not flow.merged else None,
         confirmed=bool(differs[step]),
-        randomized=randomized == step,
+        randomised=randomised == step,
         path=tuple(path.values()),
     )
     return (leak,)

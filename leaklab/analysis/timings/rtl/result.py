@@ -35,7 +35,7 @@ class ControlLeak(NetPlace):
     #: Whether two runs that differ only in the secret took different numbers of cycles.
     confirmed: bool
     #: Whether the step's length depends on the target's randomness.
-    randomized: bool
+    randomised: bool
     #: From the port or register that holds the secret to ``done``, with one net for each line.
     path: tuple[NetPlace, ...]
 
@@ -86,7 +86,7 @@ class RtlTimingResult(TimingResult):
                 when += f" of setup step {leak.step + 1}"
             marks = [
                 "confirmed" if leak.confirmed else "unconfirmed",
-                *["randomized"] * leak.randomized,
+                *["randomised"] * leak.randomised,
             ]
             lines += [
                 f"  {leak.path[0].net} takes control of {leak.done}{when} ({', '.join(marks)})",

@@ -8,7 +8,8 @@ import math
 import numpy as np
 
 from leaklab._runtime import Array
-from leaklab.attacks.differential.results import DfaResult, amount
+from leaklab._wording import amount
+from leaklab.attacks.differential.results import DfaResult
 from leaklab.attacks.solvers.aes128.hypotheses import ALONE_LIMIT, Evidence, Hypothesis
 from leaklab.attacks.solvers.aes128.pairs import Pairs, distinct_rows
 from leaklab.attacks.solvers.aes128.search import SEARCH_LIMIT, KeySet, KnownAnswer

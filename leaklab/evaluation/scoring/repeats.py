@@ -20,8 +20,8 @@ from leaklab.evaluation.scoring.result import ScoreResult
 from leaklab.evaluation.scoring.sets import Withheld, orderings
 from leaklab.targets.points import any_point
 
-RUNS, STEPS = 10, 10
-MAX_RUNS = 100_000
+REPEATS, STEPS = 10, 10
+MAX_REPEATS = 100_000
 
 _BINS = 1 << 12
 
@@ -31,7 +31,7 @@ def score(
     traces: TraceSet | Sequence[TraceSet] | npt.ArrayLike,
     *,
     counts: Sequence[int] | None = None,
-    runs: int | None = None,
+    repeats: int | None = None,
     reorder: bool = False,
     seed: int = 0,
     key: npt.ArrayLike | None = None,
@@ -44,11 +44,11 @@ def score(
     Args:
         attack: From a trace set to a result, such as ``leaklab.attacks.cpa`` or a
             ``functools.partial`` of it. Its sets have no key, masks or seed.
-        traces: A set or an array, which is cut into disjoint runs; or a list of sets, one per run.
-        counts: The numbers of traces to attack. By default ten steps up to a run's length.
-        runs: By default 10, or with ``counts`` as many as the traces allow.
-        reorder: Draws every run at random from the whole set, where that is too small to cut up.
-            Such runs share traces, so they show the set's luck as well as the attack's.
+        traces: A set or an array, which is cut into disjoint repeats; or a list of a set for each.
+        counts: The numbers of traces to attack. By default ten steps up to a repeat's length.
+        repeats: By default 10, or with ``counts`` as many as the traces allow.
+        reorder: Draws every repeat at random from the whole set, where that is too small to cut up.
+            Such repeats share traces, so they show the set's luck as well as the attack's.
         seed: Decides those draws.
         key: The master key, as bytes or hex. By default the set's field.
         plaintext: Traces × bytes, for an array or a set that lacks them; likewise ``ciphertext``.
@@ -61,19 +61,19 @@ def score(
     seeds = [one for s in sources if (one := s.metadata.provenance.get("seed")) is not None]
     if len(set(seeds)) < len(seeds) or len(set(map(id, sources))) < len(sources):
         raise InputError("two of the sets are the same or share a seed, so are not independent")
-    if len(sources) > 1 and (reorder or runs not in (None, len(sources))):
-        raise InputError("a list of sets makes one run each, and cannot be reordered")
+    if len(sources) > 1 and (reorder or repeats not in (None, len(sources))):
+        raise InputError("a list of sets makes one repeat each, and cannot be reordered")
     if key is None and any("key" not in source.fields for source in sources):
         raise InputError("scoring needs the key; give --known-key, or pass key=")
-    steps, runs = _plan(sources, counts, runs, reorder)
+    steps, repeats = _plan(sources, counts, repeats, reorder)
 
     part_ranks: list[Array] = []
     key_ranks: list[tuple[float, float, float]] = []
     remarks: dict[str, None] = {}
     keys: dict[int, Array] = {}
-    for source, run in _runs(sources, steps[-1], runs, reorder, whole(seed, "seed", 0)):
+    for source, repeat in _repeats(sources, steps[-1], repeats, reorder, whole(seed, "seed", 0)):
         for count in steps:
-            result = attack(Withheld(run, range(count)))
+            result = attack(Withheld(repeat, range(count)))
             if not isinstance(result, PowerResult):
                 raise InputError(f"the attack must return a PowerResult, not {result!r:.40}")
             if result.provenance.get("profile", {}).get("seed") in seeds:
@@ -84,7 +84,7 @@ def score(
             part_ranks.append(parts)
             key_ranks.append((rank.lower, rank.estimate, rank.upper))
             if progress:
-                progress(len(key_ranks), runs * len(steps))
+                progress(len(key_ranks), repeats * len(steps))
         remarks |= dict.fromkeys(result.warnings if result.parts else result.reasons)
     provenance = dict(sources[0].metadata.provenance)
     return ScoreResult(
@@ -93,8 +93,8 @@ def score(
         model=result.model,
         counts=steps,
         independent=not reorder,
-        part_ranks=np.reshape(part_ranks, (runs, len(steps), -1)),
-        key_ranks=np.reshape(key_ranks, (runs, len(steps), 3)),
+        part_ranks=np.reshape(part_ranks, (repeats, len(steps), -1)),
+        key_ranks=np.reshape(key_ranks, (repeats, len(steps), 3)),
         warnings=tuple(remarks)[:3],
         window=sources[0].metadata.window,
         provenance=provenance | ({"seeds": seeds} if len(sources) > 1 else {}),
@@ -124,9 +124,9 @@ def _sources(
 
 
 def _plan(
-    sources: list[TraceSet], counts: Sequence[int] | None, runs: int | None, reorder: bool
+    sources: list[TraceSet], counts: Sequence[int] | None, repeats: int | None, reorder: bool
 ) -> tuple[tuple[int, ...], int]:
-    """The counts of traces, and the number of runs."""
+    """The counts of traces, and the number of repeats."""
     available, cut = min(map(len, sources)), len(sources) == 1 and not reorder
     steps = None
     if counts is not None:
@@ -134,34 +134,35 @@ def _plan(
         if not steps:
             raise InputError("counts must list at least one number of traces")
     if len(sources) > 1:
-        runs = len(sources)
-    elif runs is None:
-        runs = min(MAX_RUNS, max(1, available // steps[-1])) if cut and steps else RUNS
-    if whole(runs, "the number of runs", 1) > MAX_RUNS:
-        raise InputError(f"there can be up to {MAX_RUNS:,} runs, not {runs:,}")
-    steps = steps or even_steps(max(1, available // runs if cut else available))
+        repeats = len(sources)
+    elif repeats is None:
+        repeats = min(MAX_REPEATS, max(1, available // steps[-1])) if cut and steps else REPEATS
+    if whole(repeats, "the number of repeats", 1) > MAX_REPEATS:
+        raise InputError(f"there can be up to {MAX_REPEATS:,} repeats, not {repeats:,}")
+    steps = steps or even_steps(max(1, available // repeats if cut else available))
     if steps[-1] > available:
         raise InputError(f"cannot attack {steps[-1]:,} traces of a set of {available:,}")
-    if cut and runs * steps[-1] > available:
+    if cut and repeats * steps[-1] > available:
         raise InputError(
-            f"{runs:,} independent runs of {steps[-1]:,} traces need {runs * steps[-1]:,}, but "
-            f"the set has {available:,}; ask for fewer, or share traces with --reorder"
+            f"{repeats:,} independent repeats of {steps[-1]:,} traces need "
+            f"{repeats * steps[-1]:,}, but the set has {available:,}; ask for fewer, or share "
+            "traces with --reorder"
         )
-    return steps, runs
+    return steps, repeats
 
 
-def _runs(
-    sources: list[TraceSet], length: int, runs: int, reorder: bool, seed: int
+def _repeats(
+    sources: list[TraceSet], length: int, repeats: int, reorder: bool, seed: int
 ) -> Iterator[tuple[TraceSet, TraceSet]]:
-    """Each run's source, and its traces."""
+    """Each repeat's source, and its traces."""
     first = sources[0]
     if len(sources) > 1:
         yield from zip(sources, sources, strict=True)
     elif reorder:
-        for run in orderings(Withheld(first, range(len(first))), length, runs, seed):
-            yield first, run
+        for repeat in orderings(Withheld(first, range(len(first))), length, repeats, seed):
+            yield first, repeat
     else:
-        for top in range(0, runs * length, length):
+        for top in range(0, repeats * length, length):
             yield first, Withheld(first, range(top, top + length))
 
 
