@@ -29,7 +29,7 @@ test-examples: $(VENV)/extra-test $(VENV)/peers
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -ra -n auto --maxprocesses 4 -m examples $(ARGS)
 
 test-full: $(VENV)/extra-test $(VENV)/peers
-	$(BIN)/pytest -ra -m full $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -ra -n auto -m full $(ARGS)
 
 # NumPy 2, and really no chipwhisperer package. The next make test brings that back.
 test-without-hardware: $(VENV)/extra-test

@@ -7,9 +7,16 @@ import sys
 
 import pytest
 
+from leaklab.targets import list_targets
 from tests.support.commands import ROOT
 
 pytestmark = pytest.mark.full
+
+BUILD_ALL = """
+import json
+from leaklab.targets import build, list_targets
+print(json.dumps({one.name: str(build(one)) for one in list_targets()}))
+"""
 
 
 def call(*command, cwd):
@@ -44,8 +51,9 @@ def test_the_demo_runs_after_installing(kind, clone, tmp_path):
     call(tmp_path / "env/bin/leaklab", "course", "lessons", "--solved", cwd=tmp_path)
     call(tmp_path / "env/bin/jupyter", "execute", "lessons/08-masking.ipynb", cwd=tmp_path)
     call(tmp_path / "env/bin/leaklab", "new", "mine", cwd=tmp_path)
-    listed = json.loads(call(tmp_path / "env/bin/leaklab", "targets", "--json", cwd=tmp_path))
-    for target in ("mine", *(one["name"] for one in listed)):
-        built = call(tmp_path / "env/bin/leaklab", "build", target, cwd=tmp_path)
+    assert "flash" in call(tmp_path / "env/bin/leaklab", "build", "mine", cwd=tmp_path)
+    built = json.loads(call(tmp_path / "env/bin/python", "-c", BUILD_ALL, cwd=tmp_path))
+    assert list(built) == [target.name for target in list_targets()]
+    for target, text in built.items():
         sizes = {"rtl": "flip-flops", "tag8": "ROM"}
-        assert sizes.get(target.partition("@")[2], "flash") in built
+        assert sizes.get(target.partition("@")[2], "flash") in text

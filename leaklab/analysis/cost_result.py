@@ -10,6 +10,7 @@ from typing import Any
 
 from leaklab._files import replacing
 from leaklab._results import Result
+from leaklab._wording import amount
 from leaklab.analysis.links import DataLink
 from leaklab.analysis.wording import table
 from leaklab.targets.rtl.area import ModuleArea
@@ -141,7 +142,7 @@ class Cost(Result):
         }
         inside = f" inside {self.window}" if self.window else ""
         against = f", against {self.baseline.target}" if self.baseline else ""
-        runs = f"{self.runs:,} run{'s' * (self.runs != 1)}"
+        runs = amount(self.runs, "run")
         lines = [f"Cost of {self.operation}{inside} on {self.target}{against} ({runs})"]
         lines += table(columns, numeric=("cost", "baseline", "ratio"))
         lines += self._by_module() + self._over_link()

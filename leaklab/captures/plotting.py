@@ -11,6 +11,7 @@ import numpy.typing as npt
 
 from leaklab._results import PlottedResult
 from leaklab._runtime import Array, Progress
+from leaklab._wording import amount
 from leaklab.captures.arrays import ArrayTraces
 from leaklab.captures.derived import gather, spread
 from leaklab.captures.selection import row_indices
@@ -60,7 +61,7 @@ class TracePlot(PlottedResult):
         }
 
     def _summary(self) -> str:
-        count = f"{len(self.rows):,} trace{'s' * (len(self.rows) != 1)}"
+        count = amount(len(self.rows), "trace")
         text = f"Mean and standard deviation of {count}" if self.mean else count
         text += f", samples {self.samples[0]:,} to {self.samples[-1]:,}"
         if self.step > 1:

@@ -1,17 +1,15 @@
 """XTEA: its model, and the attacks on it and on its countermeasures."""
 
-import contextlib
 import json
 
 import numpy as np
 import pytest
 
-from leaklab.attacks.campaign.stronger import ineffective_runs
 from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.solvers import fault_solver
 from leaklab.captures import Experiment
-from leaklab.captures.faults.bench import Choice
 from leaklab.targets.xtea import model
+from tests.support.ineffective import sifa_on_every_bit
 
 SOLVER = fault_solver("xtea")
 
@@ -100,27 +98,7 @@ def test_late_faults_are_exploitable_and_early_ones_are_not():
     assert not scored(np.vstack([right, plaintext, 0 * right, right ^ np.eye(8, dtype="u1")])).any()
 
 
-class EveryBit:
-    """Settings for SIFA: each bit of one copy's block, stuck at zero in each of four rounds."""
-
-    def __init__(self, bench):
-        self.settings = []
-        for number in (58, 59, 62, 63):
-            aim = {"window": f"{number + 1}:{number + 2}", "nets": ["gen_core?0?*block_q*"]}
-            space = bench.space(Choice(["stuck-0"], ["flip-flop"], 0, **aim))
-            self.settings.append(space.faults(np.arange(len(space))))
-
-    def biasing(self, runs):
-        return np.concatenate(self.settings)
-
-
 def test_ineffective_faults_on_every_bit_break_ced():
-    source = Experiment("xtea/ced@rtl", 1000, seed=1)
-
-    def inputs(rows):
-        return {name: source.field(name, rows) for name in ("key", "plaintext")}
-
-    with contextlib.closing(source._fault_bench((), 3.0)) as bench:
-        given, outputs, labels, _ = ineffective_runs(bench, EveryBit(bench), inputs)
-    result = SOLVER.solve_ineffective(outputs, {"plaintext": given["plaintext"]}, labels)
-    assert result.verified and result.key == given["key"][0].tobytes()
+    """The state register, as it enters rounds 59, 60, 63 and 64."""
+    result, key, _ = sifa_on_every_bit("xtea/ced@rtl", (59, 60, 63, 64), "gen_core?0?*block_q*")
+    assert result.verified and result.key == key

@@ -1,17 +1,15 @@
 """SEA(96,8): its model, and the attacks on it and on its countermeasures."""
 
-import contextlib
 import json
 
 import numpy as np
 import pytest
 
-from leaklab.attacks.campaign.stronger import ineffective_runs
 from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.solvers import fault_solver
 from leaklab.captures import Experiment, run
-from leaklab.captures.faults.bench import Choice
 from leaklab.targets.sea96_8 import model
+from tests.support.ineffective import sifa_on_every_bit
 
 SOLVER = fault_solver("sea96_8")
 ONE_BIT = np.packbits(np.eye(96, dtype=np.uint8), axis=1)
@@ -131,27 +129,7 @@ def test_late_faults_are_exploitable_and_early_ones_are_not():
     assert not scored(np.vstack([right, plaintext, 0 * right, right ^ ONE_BIT])).any()
 
 
-class EveryBit:
-    """Settings for SIFA: each bit of one copy's left half, stuck at zero in the last two rounds."""
-
-    def __init__(self, bench):
-        self.settings = []
-        for number in (92, 93):
-            aim = {"window": f"{number}:{number + 1}", "nets": ["gen_core?0?*u_core?left_q*"]}
-            space = bench.space(Choice(["stuck-0"], ["flip-flop"], 0, **aim))
-            self.settings.append(space.faults(np.arange(len(space))))
-
-    def biasing(self, runs):
-        return np.concatenate(self.settings)
-
-
 def test_ineffective_faults_on_every_bit_break_ced():
-    source = Experiment("sea96_8/ced@rtl", 1000, seed=1)
-
-    def inputs(rows):
-        return {name: source.field(name, rows) for name in ("key", "plaintext")}
-
-    with contextlib.closing(source._fault_bench((), 3.0)) as bench:
-        given, outputs, labels, runs = ineffective_runs(bench, EveryBit(bench), inputs)
-    result = SOLVER.solve_ineffective(outputs, {"plaintext": given["plaintext"]}, labels)
-    assert (result.key, result.verified, runs) == (given["key"][0].tobytes(), True, 33_792)
+    """The left half, in the last two rounds."""
+    result, key, runs = sifa_on_every_bit("sea96_8/ced@rtl", (92, 93), "gen_core?0?*u_core?left_q*")
+    assert (result.key, result.verified, runs) == (key, True, 33_792)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaklab._runtime import Array, Progress
+from leaklab._wording import amount
 from leaklab.analysis import streaming
 from leaklab.analysis.leakage.windows import Stretches, outside
 from leaklab.analysis.ttest import TTest
@@ -41,7 +42,7 @@ class TwoSet:
         if self.fails is None:
             return f"{name}: does not apply, as a half has fewer than {MIN_CLASS} traces of a class"
         count = self.failing_samples
-        outcome = f"fails at {count:,} sample{'s' * (count != 1)}" if count else "passes"
+        outcome = f"fails at {amount(count, 'sample')}" if count else "passes"
         return f"{name}: {outcome} (both halves reach |t| {self.max_t:.2f})"
 
     def detectable_effect(self) -> float:

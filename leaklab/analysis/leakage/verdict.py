@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeAlias
 
 from leaklab._results import PlottedResult
+from leaklab._wording import amount
 from leaklab.analysis.leakage.classes import Classes
 from leaklab.analysis.leakage.windows import Exclusion
 from leaklab.analysis.lengths import CLASS_NAMES, Timing
@@ -180,9 +181,7 @@ def conclude(
 
 def failure_title(count: int, unit: str, places: int) -> str:
     """The line above a table of leaks."""
-    title = (
-        f"Failing: {count:,} {unit}{'s' * (count != 1)} in {places:,} place{'s' * (places != 1)}"
-    )
+    title = f"Failing: {amount(count, unit)} in {amount(places, 'place')}"
     return title + f"; the strongest {LEAKS_SHOWN}" * (places > LEAKS_SHOWN)
 
 
@@ -231,7 +230,7 @@ def _blind_spots(findings: Findings) -> list[str]:
 def _doubts(findings: Findings, names: tuple[str, str]) -> list[str]:
     """Why finding no leak would not mean that there is none."""
     doubts = [
-        f"the {name} class has {count} trace{'s' * (count != 1)}; at least {MIN_CLASS} are needed"
+        f"the {name} class has {amount(count, 'trace')}; at least {MIN_CLASS} are needed"
         for name, count in zip(names, findings.counts, strict=True)
         if count < MIN_CLASS
     ]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leaklab._runtime import Progress, thread_count
+from leaklab._wording import amount
 from leaklab.analysis.timings.cache import Cache, without_power
 from leaklab.analysis.timings.result import Declassification, TimingLeak, TimingResult
 from leaklab.analysis.timings.rtl.control import judge_core
@@ -199,5 +200,5 @@ def _notes(
     if leaks and all(leak.kind == "address" for leak in leaks):
         notes.append("addresses cost time only where there is a cache or a flash accelerator")
     if outside := sum(site.outside and not site.count for site in found.sites.values()):
-        notes.append(f"the window leaves out {outside:,} finding{'s' * (outside != 1)}")
+        notes.append(f"the window leaves out {amount(outside, 'finding')}")
     return notes

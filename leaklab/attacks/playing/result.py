@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from leaklab._results import Result
+from leaklab._wording import amount
 from leaklab.analysis.wording import conditions
 
 _SHOWN_BYTES = 32
@@ -50,7 +51,7 @@ class ScenarioResult(Result):
         return {**({} if self.key is None else {"key": self.key}), **self.recovered}
 
     def _effort(self) -> str:
-        effort = f"{self.runs:,} {_RUNS[self.channel]}{'s' * (self.runs != 1)}"
+        effort = amount(self.runs, _RUNS[self.channel])
         if self.channel == "fault":
             effort += f" ({self.faults:,} faulted, {self.detected:,} detected)"
         return effort
@@ -69,7 +70,7 @@ class ScenarioResult(Result):
             lines.append(f"{name}: {value[:_SHOWN_BYTES].hex()}{rest}")
         lines.append(f"Conditions: {conditions(self.provenance, None)}")
         if self.profiling_runs:
-            runs = f"{self.profiling_runs:,} run{'s' * (self.profiling_runs != 1)}"
+            runs = amount(self.profiling_runs, "run")
             lines.append(f"Prepared on {runs} of a copy with other keys")
         notes = ["the parameters are reduced, and offer no security"] * self.reduced
         return "\n".join(lines + [f"Note: {note}" for note in (*notes, *self.notes)])

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from leaklab._runtime import Array
+from leaklab._wording import amount
 from leaklab.attacks.playing.device import Device
 from leaklab.attacks.playing.scenario import Claim
 from leaklab.attacks.scenarios._bliss_hints import Hints, key_from
@@ -44,7 +45,7 @@ class Gatherer:
     @property
     def used(self) -> str:
         """How many signatures gave hints, as a clause."""
-        return f"it took hints from {self._count:,} signature{'s' * (self._count != 1)}"
+        return f"it took hints from {amount(self._count, 'signature')}"
 
     def add(self, hints: Hints) -> Array | None:
         """The key, if it follows from all the hints so far."""

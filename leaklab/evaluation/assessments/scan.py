@@ -117,7 +117,8 @@ def _run(job: Job) -> dict[str, Finding]:
             for one in ours.secret_cells[: _REGISTERS * bool(ours.exposed_cells)]
         ),
         listings=(_defences(list(results.values())),),
-        method=f"{amount(ours.cells, 'flip-flop')} are stitched into {amount(ours.chains, 'chain')} "
+        method=f"{amount(ours.cells, 'flip-flop')} are stitched into "
+        f"{amount(ours.chains, 'chain')} "
         "in an order that the attacks do not know, and attacked through the pins. Coverage is that "
         f"of {ours.score.faults:,} of {ours.score.possible_faults:,} stuck-at faults under "
         f"{amount(patterns, 'pattern')}"

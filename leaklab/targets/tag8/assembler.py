@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from leaklab._wording import amount
 from leaklab.errors import BuildError, InputError, unknown
 from leaklab.targets.tag8 import isa
 from leaklab.targets.tag8.expressions import Pending, Scope
@@ -271,9 +272,5 @@ def _signature(macro: Line) -> list[str]:
 
 def _count(word: str, line: Line, least: int, most: int) -> None:
     if not least <= len(line.operands) <= most:
-        wanted = (
-            f"{least} operand{'s' * (least != 1)}"
-            if least == most
-            else f"{least} to {most} operands"
-        )
+        wanted = amount(least, "operand") if least == most else f"{least} to {most} operands"
         raise InputError(f"{word} takes {wanted}, not {len(line.operands)}")
