@@ -12,7 +12,7 @@ CROSS_SECTION := tests/test_readme.py tests/analysis/test_t_values.py tests/atta
 # rustup installs here without changing the PATH of a shell that is already open.
 export PATH := $(PATH):$(HOME)/.cargo/bin
 
-.PHONY: demo install test test-examples test-full test-without-hardware test-with-hardware lint benchmark picture comparison reference prerequisites
+.PHONY: demo install test test-examples test-full test-without-hardware test-with-hardware lint benchmark picture figures reference prerequisites
 
 demo: install
 	$(BIN)/leaklab demo
@@ -61,10 +61,9 @@ picture: install
 	$(BIN)/leaklab demo --seed 1 -o build/picture
 	$(BIN)/python -m scripts.picture build/picture/report.html docs/report.png
 
-# The tables in docs/comparison.md. An inconclusive cell, status 3, is a result too.
-comparison: install
-	$(BIN)/leaklab evaluate --plan docs/comparison.toml -o build/comparison || test $$? = 3
-	$(BIN)/python -m scripts.comparison build/comparison/results.json docs/comparison.md
+# Measures the docs' tables again, or those named in ARGS. All of them take hours.
+figures: $(VENV)/extra-test
+	$(BIN)/python -m scripts.figures $(ARGS)
 
 # The table of targets and the list of the Python API.
 reference: install

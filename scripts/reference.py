@@ -81,8 +81,9 @@ def _summary(thing: object) -> str:
 def python_api() -> Iterator[str]:
     """Each package's public functions and classes."""
     yield from ("# Python API", "", MARK, "")
-    yield "These names keep working in later releases; anything else may change. `help()` gives"
-    yield "the keywords, and [Commands](commands.md) what results and the settings of a run share."
+    yield "These names keep working in later releases, as do the public attributes of what they"
+    yield "return; anything else may change. `help()` gives the keywords, and"
+    yield "[Commands](commands.md) what results and the settings of a run share."
     for package in map(importlib.import_module, PACKAGES):
         yield from ("", f"## `{package.__name__}`", "", "| Name | |", "|---|---|")
         things = {name: getattr(package, name) for name in package.__all__}

@@ -15,7 +15,7 @@ from tests.support.guides import blocks, follow, shell
 
 DOCS = ROOT / "docs"
 PAGES = sorted(DOCS.glob("*.md"))
-_OWN_TESTS = ("walk-through.md", "adding-a-primitive.md", "virtual-board.md")
+_OWN_TESTS = ("quick-start.md", "adding-a-primitive.md")
 
 
 @pytest.fixture(autouse=True)
@@ -24,9 +24,9 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.setattr("sys.stdin", io.StringIO())
 
 
-def test_the_walk_through_ends_in_a_gate_that_works():
+def test_the_quick_start_ends_in_a_gate_that_works():
     source = Path("mine/cipher.c")
-    assert {done.status for done in follow(DOCS / "walk-through.md", quoted=source)} == {0, 1}
+    assert {done.status for done in follow(DOCS / "quick-start.md", quoted=source)} == {0, 1}
     source.write_text("#define ONE_LOOP\n" + source.read_text())
     assert shell(["sh", "gate.sh"]).status == 1
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from scripts import reference
+from scripts import figures, reference
 from tests.support.commands import ROOT, leaklab
 
 README = (ROOT / "README.md").read_text()
@@ -57,3 +57,10 @@ def test_no_row_of_the_target_table_is_outdated():
         line for line in (ROOT / "docs/target-table.md").read_text().splitlines() if line[:1] == "|"
     ]
     assert len(rows) > 30 and set(rows) <= set(reference.target_table())
+
+
+def test_every_measured_table_stands_once_and_is_filled():
+    pages = "".join(page.read_text() for page in figures.DOCS.glob("*.md"))
+    blocks = list(figures.BLOCK.finditer(pages))
+    assert sorted(block[2] for block in blocks) == sorted(figures.figures())
+    assert all(block[0].count("\n|") >= 3 for block in blocks)

@@ -42,7 +42,7 @@ class Scope:
         return np.dtype(np.int16 if self.limits or not self.noise else np.float32)
 
 
-# Fitted to captures of software AES on a ChipWhisperer-Lite with an STM32F303; docs/emulator.md
+# Fitted to captures of software AES on a ChipWhisperer-Lite with an STM32F303; docs/firmware.md
 # compares the two. Transitions show at the clock edge, and values later in the cycle.
 _CW_LITE = (
     Phase(level=455.0, weights=0.0, distances=-2.0, noise=2.6),

@@ -17,7 +17,7 @@ def test_the_monitor_bench(tmp_path):
 
 
 def test_the_example_in_the_docs(tmp_path):
-    for _, name, text in blocks(ROOT / "docs/cocotb.md"):
+    for _, name, text in blocks(ROOT / "docs/rtl.md"):
         if name:
             (tmp_path / name).write_text(text)
     call(tmp_path, sys.executable, "test_power.py")

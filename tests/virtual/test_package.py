@@ -226,9 +226,7 @@ def test_the_gain_has_the_packages_steps(model, db):
 
 def test_the_manuals_example_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name in ("scope", "program_target", "list_devices"):
-        monkeypatch.setattr(cw, name, getattr(cw, name))  # the example leaves them replaced
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/virtual-board.md").read_text(), re.S)
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/chipwhisperer.md").read_text(), re.S)
     exec(code, names := {})
     trace = names["trace"]
     values = {"key": bytes(trace.key), "plaintext": bytes(trace.textin)}

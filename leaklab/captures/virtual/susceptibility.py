@@ -1,7 +1,7 @@
 """What a glitch does to the chip. This is a model made for teaching and testing, fitted to nothing.
 
 A pulse has a strength, which noise varies. Near 1 it faults an instruction; well above, it crashes
-the chip. docs/virtual-board.md states the figures.
+the chip. docs/chipwhisperer.md states the figures.
 """
 
 from __future__ import annotations

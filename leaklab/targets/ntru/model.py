@@ -1,6 +1,23 @@
-"""NTRUEncrypt, in its original form and with padding. docs/ntru.md specifies the padding.
+"""NTRUEncrypt, in its original form and with padding.
 
-Fields are rows × bytes, and polynomials rows × coefficients.
+Fields are rows × bytes, and polynomials rows × coefficients. ``pk`` and ``e`` have a little-endian
+16-bit number for each coefficient, and a ciphertext with one of q or more is rejected. A ternary
+polynomial has two bits for each, low bits first: 1 is +1 and 2 is -1. ``sk`` is F and then ``pk``;
+in the original form it is f, its inverse modulo 3, and ``pk``.
+
+Hash call i of the sampler is SHAKE256 of a label (f, g or r), the byte i and a seed. Its bytes, or
+pairs of bytes for N = 401, offer positions in their low bits. The first distinct ones below N get
+the ones, and the next the minus ones. The calls are capped where more would be needed less than
+once in 2^64. The original form draws r from ``coins``, and e = r·h + m. A padded encryption does:
+
+1. M is ``coins``, the salt, and then the message, with a bit in each coefficient and zeros after.
+2. r is sampled from those bytes and the first 16 of ``pk``. R = r·h.
+3. SHAKE256 of the label m and the low two bits of each coefficient of R gives each a 16-bit mask.
+4. e = R + ((M - mask) mod p), with 2 written as -1.
+
+Decryption recovers M, draws r again, and accepts only if M is well formed and R comes out the same.
+Unlike the standards' padding, this has messages of one length and no check of the masked message's
+weight.
 """
 
 from __future__ import annotations

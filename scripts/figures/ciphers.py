@@ -1,12 +1,11 @@
-"""Writes the tables of docs/comparison.md: ``python -m scripts.comparison RESULTS.json PAGE``."""
+"""Every cipher and variant, from one evaluation. Its report stays in ``build/comparison``."""
 
-import json
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
-MARK = "<!-- The tables below are generated. -->"
+from leaklab.evaluation import evaluate
+from scripts.figures import DOCS, table
 
 #: Gate equivalents of dedicated hardware, from table 4 of Plos, Groß and Feldhofer.
 QUOTED = {
@@ -51,14 +50,8 @@ def _cost(row: Row, column: str) -> str:
     return "" if value is None else f"{value:,.0f}"
 
 
-def _table(heads: list[str], texts: int, rows: list[list[str]]) -> Iterator[str]:
-    yield f"| {' | '.join(heads)} |"
-    yield "|" + "---|" * texts + "--:|" * (len(heads) - texts)
-    yield from (f"| {' | '.join(row)} |" for row in rows)
-
-
 def tables(rows: list[Row]) -> Iterator[str]:
-    """The lines of Markdown for the rows of a ``results.json``."""
+    """The headings and tables for the rows of a ``results.json``."""
     for platform, (title, size, unit) in _PLATFORMS.items():
         costs = {"cycles": "Cycles", size: unit, "random_bits": "Random bits"}
         cells = [
@@ -70,21 +63,25 @@ def tables(rows: list[Row]) -> Iterator[str]:
             for row in rows
             if row["platform"] == platform
         ]
-        yield f"\n## {title}\n"
-        yield from _table(["Target", *_SECURITY.values(), *costs.values()], 6, cells)
+        yield f"### {title}"
+        yield table(
+            "|".join(["Target", *_SECURITY.values(), *(f">{c}" for c in costs.values())]), cells
+        )
     cells = [
         [f"`{name}`", QUOTED.get(name, "none quoted"), _cost(row, "area_ge"), _cost(row, "cycles")]
         for row in rows
         if (row["platform"], row["variant"]) == ("rtl", "plain")
         for name in [row["primitive"]]
     ]
-    yield "\n## Area beside dedicated hardware\n"
-    yield from _table(["Cipher", "Quoted GE", "`plain` here, GE", "Its cycles"], 2, cells)
+    yield "### Area beside dedicated hardware"
+    yield table("Cipher|Quoted GE|>`plain` here, GE|>Its cycles", cells)
 
 
-if __name__ == "__main__":
-    results, page = map(Path, sys.argv[1:])
-    found = json.loads(results.read_text(encoding="utf-8"))["rows"]
-    found.sort(key=lambda row: row["primitive"])
-    text = page.read_text(encoding="utf-8").partition(MARK)[0] + MARK
-    page.write_text("\n".join([text, *tables(found), ""]), encoding="utf-8")
+def ciphers() -> str:
+    result = evaluate([], DOCS.parent / "build/comparison", plan=DOCS / "comparison.toml")
+    if result.status == 2:
+        sys.exit(f"a step failed; see {result.files[0]}")
+    return "\n\n".join(tables(sorted(result.to_dict()["rows"], key=lambda row: row["primitive"])))
+
+
+FIGURES = {"ciphers": ciphers}

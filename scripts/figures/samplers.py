@@ -1,9 +1,4 @@
-"""Prints the tables of docs/samplers.md: each sampler's time, size and leakage, as simulated.
-
-Run: python -m benchmarks.bench_samplers [TEXT]   (only the targets whose names contain TEXT)
-"""
-
-import sys
+"""Each sampler's time, size and leakage."""
 
 import numpy as np
 
@@ -12,8 +7,9 @@ from leaklab.captures import Experiment
 from leaklab.targets import Target, list_targets
 from leaklab.targets.lattice.sampling_rejection import NONE
 from leaklab.targets.target import VARIANTS
+from scripts.figures import SEED, table
 
-SETTINGS = {"seed": 1, "jobs": 1}
+SETTINGS = {"seed": SEED, "jobs": 1}
 #: The cycles that the power test of a masked target may simulate, under each model.
 BUDGET = {"full": 2e9, "glitch": 1e6}
 
@@ -48,13 +44,13 @@ def power(target: Target, cycles: float) -> str:
     return f"{result.verdict} in {traces:,}"
 
 
-def row(target: Target) -> str:
+def row(target: Target) -> list[str]:
     """One line of a table."""
     masked = target.variant == "masked"
     cost = analysis.cost(target, baseline=None, runs=2 if masked else 256, **SETTINGS)
     sizes = [cost.area_ge] if target.platform == "rtl" else [cost.code_bytes, cost.ram_bytes]
     per_sample = cost.cycles / samples_per_run(target.primitive)
-    cells = [
+    return [
         f"`{target.primitive.removeprefix('sampler_')}`",
         target.variant,
         f"{per_sample:,.{int(per_sample < 10)}f}",
@@ -62,16 +58,21 @@ def row(target: Target) -> str:
         timing(target),
         power(target, cost.cycles),
     ]
-    return f"| {' | '.join(cells)} |"
 
 
-def main() -> None:
-    wanted = "".join(sys.argv[1:2])
-    targets = [t for t in list_targets() if t.primitive.startswith("sampler_") and wanted in t.name]
-    targets.sort(key=lambda t: (t.platform, t.primitive, list(VARIANTS).index(t.variant)))
-    for target in targets:
-        print(row(target), flush=True)
+def samplers() -> str:
+    targets = [one for one in list_targets() if one.primitive.startswith("sampler_")]
+    targets.sort(key=lambda one: (one.primitive, list(VARIANTS).index(one.variant)))
+    return "\n\n".join(
+        table(
+            f"{head}|Variant|>Cycles|{sizes}|Timing|Power",
+            (row(one) for one in targets if one.platform == platform),
+        )
+        for head, platform, sizes in (
+            ("Firmware", "cortex-m4", ">Code bytes|>RAM bytes"),
+            ("Core", "rtl", ">GE"),
+        )
+    )
 
 
-if __name__ == "__main__":
-    main()
+FIGURES = {"samplers": samplers}

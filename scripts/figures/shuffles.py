@@ -1,12 +1,8 @@
-"""Prints the signatures that Pessl's matching needs under one shuffle and under two.
+"""The signatures that Pessl's matching needs under one shuffle and under two.
 
 This is a host model, not the firmware: the attacker is handed the exact value of every draw, in a
 shuffled order. Draws, products and rejection are BLISS-I's, and the challenges are random.
-
-Run: python -m benchmarks.bench_bliss_shuffles [KEYS]
 """
-
-import sys
 
 import numpy as np
 
@@ -16,6 +12,7 @@ from leaklab.attacks.scenarios._bliss_shuffles import matched
 from leaklab.targets.bliss import model
 from leaklab.targets.bliss.model import BLISS, KAPPA, SAMPLER, SIGMA, N
 from leaklab.targets.lattice.sampling import search, signed
+from scripts.figures import SEED, table
 
 #: By the number of shuffles, the signatures at the first try. Each further try has a quarter more.
 FIRST_TRY = {1: 16, 2: 8000}
@@ -59,7 +56,9 @@ def signatures_needed(shuffles: int, seed: int) -> int | None:
     return None
 
 
-if __name__ == "__main__":
-    for seed in range(1, 1 + (int(sys.argv[1]) if sys.argv[1:] else 3)):
-        once, twice = (signatures_needed(shuffles, seed) for shuffles in FIRST_TRY)
-        print(f"key {seed}: {once} signatures with one shuffle, {twice} with two", flush=True)
+def shuffles() -> str:
+    rows = [(1, signatures_needed(1, SEED), 7000), (2, signatures_needed(2, SEED), 285_000)]
+    return table("Shuffles|>Signatures, in our host model|>Pessl's", rows)
+
+
+FIGURES = {"shuffles": shuffles}
