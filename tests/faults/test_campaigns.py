@@ -137,6 +137,23 @@ def test_a_pin_check_falls_until_it_is_hardened(own_target):
     )
 
 
+def test_double_faults_reach_a_check_that_the_clean_run_never_does(own_target):
+    code = """void f(const uint32_t *pin, const uint32_t *guess, uint8_t *opened) {
+        const volatile uint32_t *a = pin, *b = guess;
+        if (*a == *b) {
+            if (*a != *b) leaklab_fault_detected();
+            *opened = 1;
+        }
+    }"""
+    roles = {"pin": (4, "secret"), "guess": (4, "public"), "opened": (1, "output")}
+    fields = {name: f'size = {size}, role = "{role}"' for name, (size, role) in roles.items()}
+    lock, options = own_target(code, fields, "opt = 2"), {"goal": {"opened": "01"}, "seed": 1}
+    assert fault(lock, faults=["skip"], **options).verdict == "none-detected"
+    for runs in (None, 1000):
+        result = fault(lock, runs, faults=["skip"], double=True, **options)
+        assert (result.verdict, result.runs) == ("vulnerable", result.possible)
+
+
 def test_wrong_outputs_count_where_nothing_can_judge_them(own_target):
     result = fault(own_target(WEAK, PIN), faults=["skip"], values={"guess": "09090909"})
     assert result.verdict == "vulnerable" and not result.outcomes["exploitable"] and result.notes

@@ -14,6 +14,7 @@ import numpy as np
 from leaklab._csv import inert
 from leaklab._files import replacing
 from leaklab._results import PlottedResult
+from leaklab._wording import amount
 from leaklab.analysis.wording import table
 from leaklab.attacks.campaign.fault_map import FaultMap, Line
 from leaklab.attacks.campaign.judge import EXPLOITABLE, Judge
@@ -59,7 +60,8 @@ class FollowUp:
         if self.verified and self.key:
             return f"{name} still breaks it: key {self.key.hex()} (verified; {effort})"
         if self.exploitable:
-            return f"{name} still breaks it: {self.exploitable:,} exploitable outputs in {effort}"
+            outputs = amount(self.exploitable, "exploitable output")
+            return f"{name} still breaks it: {outputs} in {effort}"
         if self.bits_left is not None and self.bits_left < self.key_bits:
             left = f"about {self.bits_left:.0f} of the key's {self.key_bits} bits"
             return f"{name} still weakens it: {left} are left after {effort}"

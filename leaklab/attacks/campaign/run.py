@@ -106,10 +106,13 @@ def fault(
         possible = math.comb(len(space) * space.one_in, 2 if double else 1)
         count = _count(bench, runs, possible, double)
         tally, notes = _campaign(judge, space, count, double, choice.seed, progress), []
-        if double and runs is None and count < possible:
+        if double and (runs is None or count == possible):
+            # Even all listed pairs miss a check that only a faulted run reaches.
             scouts = _campaign(judge, space, _SCOUTS, False, choice.seed)
-            tally.merge(extra := guided_pairs(judge, space, scouts) or Tally())
+            extra = guided_pairs(judge, space, scouts, only_overruns=count == possible) or Tally()
+            tally.merge(extra)
             if added := sum(extra.counts().values()):
+                possible += added * (count == possible)
                 notes.append(f"{added:,} of the pairs were aimed at getting past a detected fault")
         attempt = _solve(judge, tally, "dfa")
         follow_ups = []

@@ -17,13 +17,16 @@ _TRIAL_RUNS, _RUNS = 32, 320
 _SURVIVAL = (0.15, 0.85)
 
 
-def guided_pairs(judge: Judge, space: FaultSpace, singles: Tally) -> Tally | None:
+def guided_pairs(
+    judge: Judge, space: FaultSpace, singles: Tally, *, only_overruns: bool = False
+) -> Tally | None:
     """Gives a second fault to single ones that the target detected, if the bench knows how."""
     first, ends = (np.concatenate(part) for part in zip(*singles.noticed, strict=True))
     pairs = space.guided_pairs(first[:, 0], ends)
     if pairs is None:
         return None
-    return run_all(judge, len(pairs), lambda part: pairs[part.start : part.stop])
+    chosen = pairs[space.overruns(pairs)] if only_overruns else pairs
+    return run_all(judge, len(chosen), lambda part: chosen[part.start : part.stop])
 
 
 def ineffective_runs(

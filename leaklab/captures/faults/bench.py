@@ -74,6 +74,10 @@ class FaultSpace(ABC):
     def faults(self, numbers: Array) -> Array:
         """The faults with these numbers, as rows."""
 
+    def overruns(self, pairs: Array) -> Array:
+        """Which second faults come after the clean run's end, where this space lists none."""
+        return np.zeros(len(pairs), bool)
+
     def guided_pairs(self, detected: Array, ends: Array) -> Array | None:
         """Runs × 2 faults that might get past the check which caught each of ``detected``.
 

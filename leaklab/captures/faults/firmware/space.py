@@ -119,6 +119,9 @@ class FirmwareSpace(FaultSpace):
         faults[:, f.KEEP] = np.where(self._is(models, "flip"), f.ALL_BITS, ~changed)
         return faults
 
+    def overruns(self, pairs: Array) -> Array:
+        return np.asarray(pairs[:, 1, f.STEP] >= self._run.steps)
+
     def guided_pairs(self, detected: Array, ends: Array) -> Array | None:
         """One kind of second fault skips an instruction shortly before the alarm. The other
         repeats the first half of its instruction's executions later, where a recomputation would.
