@@ -10,8 +10,11 @@ MASKED = [target for target in TARGETS if target.variant == "masked"]
 PARTLY_MASKED = [
     t for t in MASKED if t.name.startswith(("ake/", "bliss", "dlp_signature", "mldsa"))
 ]
-#: Few traces reach these signers' late attempts, so a test stays within the first.
-FIRST_ATTEMPT = dict.fromkeys(("glp", "ringtesla1", "ringtesla2"), 1_500_000)
+#: Few traces reach these signers' late attempts, so a test covers the first. Only its last third
+#: uses the key.
+FIRST_ATTEMPT = {"glp": 1_880_000, "ringtesla1": 2_300_000, "ringtesla2": 2_450_000}
+#: The cycles that a quick run needs to get well into the first use of the key.
+LATE_START = {"ntru401": 4_000_000}
 ZEROS = ["--input", "plaintext=" + "00" * 16, "--key", "00" * 16]
 
 #: The cycles that a quick run may simulate under each model, which is about half a second's worth.
@@ -89,7 +92,8 @@ def test_other_masked_targets_hold_and_leak_with_masks_off(target, effort):
     model = "value" if target.platform != "rtl" else "glitch" if effort > 1 else "toggle"
     traces = min(max(int(effort * QUICK_CYCLES[model] / cycles(target)), 128), 20_000 * effort)
     # A quick run of a long operation sees its start.
-    part = ["--window", f":{int(QUICK_CYCLES[model] / traces)}"] * (effort == 1)
+    start = LATE_START.get(target.primitive, int(QUICK_CYCLES[model] / traces))
+    part = ["--window", f":{start}"] * (effort == 1)
     if target.primitive in FIRST_ATTEMPT:
         part = ["--window", f":{FIRST_ATTEMPT[target.primitive]}"]
     # Each assignment of delays takes a core of thousands of cycles half a minute.
