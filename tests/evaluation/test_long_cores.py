@@ -1,6 +1,9 @@
 """A core that is too long to test whole under glitches is never called clean."""
 
+import pytest
+
 from leaklab.evaluation import evaluate
+from leaklab.evaluation.subjects import Subject
 from tests.support.simulators import own_core
 
 CORE = """
@@ -26,3 +29,16 @@ def test_only_its_start_is_tested_under_glitches(tmp_path):
     assert (found.state, found.remark) == ("inconclusive", "only its start")
     assert "first 256 cycles were tested under glitches" in found.summary
     assert ["--window 0:4096" in command for command in found.commands] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("length", "state"), [(250_000, "none-detected"), (500_000, "inconclusive")]
+)
+def test_so_it_is_for_a_core_of_many_nets(length, state, tmp_path, monkeypatch):
+    monkeypatch.setattr(Subject, "length", length)
+    target = own_core(tmp_path, CORE, SETTINGS.replace("41_000", "1000"))
+    (tmp_path / "plan.toml").write_text("seed = 1\ntvla1.traces = 256\n")
+    done = evaluate([str(target)], tmp_path / "out", plan=tmp_path / "plan.toml", only=["tvla1"])
+    found = done.rows[0].findings["tvla1"]
+    assert found.state == state
+    assert ("first 500 cycles were tested under glitches" in found.summary) == (length > 250_000)

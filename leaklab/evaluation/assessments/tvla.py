@@ -34,6 +34,8 @@ _CONTROL_TRACES = 1_000
 _FEWEST = 128
 #: Under ``glitch``, a core of over ``_LONG_CORE`` cycles is tested for a cycle per so many traces.
 _LONG_CORE, _TRACES_PER_GLITCH_CYCLE, _FEWEST_GLITCH_CYCLES = 40_000, 4, 256
+#: A core of many nets is tested for this much of its ``length`` per trace of the budget.
+_GLITCH_LENGTH_PER_TRACE = 200
 _WORST_FIRST = ("leak", "inconclusive", "none-detected")
 _MOMENTS = {1: "mean", 2: "variance"}
 _LIMITS = {
@@ -93,8 +95,14 @@ def _start(job: Job, model: str) -> int | None:
     cycles = max(job.budget["traces"] // _FEWEST, 1) * LONG
     if job.subject.target.platform != RTL:
         return cycles if job.subject.length > 2 * cycles else None
-    cycles = max(job.budget["traces"] // _TRACES_PER_GLITCH_CYCLE, _FEWEST_GLITCH_CYCLES)
-    return cycles if model == "glitch" and job.subject.cycles > max(cycles, _LONG_CORE) else None
+    if model != "glitch":
+        return None
+    whole, traces = job.subject.cycles, job.budget["traces"]
+    cycles = whole * max(traces * _GLITCH_LENGTH_PER_TRACE, LONG) // max(job.subject.length, 1)
+    if whole > _LONG_CORE:
+        cycles = min(cycles, traces // _TRACES_PER_GLITCH_CYCLE)
+    cycles = max(cycles, _FEWEST_GLITCH_CYCLES)
+    return cycles if cycles < whole else None
 
 
 def _under(job: Job, model: str, traces: int) -> int:
