@@ -42,3 +42,4 @@ def test_so_it_is_for_a_core_of_many_nets(length, state, tmp_path, monkeypatch):
     found = done.rows[0].findings["tvla1"]
     assert found.state == state
     assert ("first 500 cycles were tested under glitches" in found.summary) == (length > 250_000)
+    assert ("--delays 2" in found.commands[-1]) == (length > 250_000)

@@ -36,6 +36,8 @@ _FEWEST = 128
 _LONG_CORE, _TRACES_PER_GLITCH_CYCLE, _FEWEST_GLITCH_CYCLES = 40_000, 4, 256
 #: A core of many nets is tested for this much of its ``length`` per trace of the budget.
 _GLITCH_LENGTH_PER_TRACE = 200
+#: Past this ``length`` a cycle, compiling each assignment of delays outweighs running a part.
+_MANY_NETS, _FEW_ASSIGNMENTS = 200, 2
 _WORST_FIRST = ("leak", "inconclusive", "none-detected")
 _MOMENTS = {1: "mean", 2: "variance"}
 _LIMITS = {
@@ -69,6 +71,8 @@ def _run(order: int, job: Job) -> dict[str, Finding]:
         each.append({**settings, "model": model})
         if not settings.get("window") and (part := _start(job, model)):
             per_cycle = len(DEFAULT_ASSIGNMENTS) if model == "glitch" else 1
+            if model == "glitch" and job.subject.length > _MANY_NETS * job.subject.cycles:
+                each[-1]["delays"] = per_cycle = _FEW_ASSIGNMENTS
             each[-1]["window"] = f"0:{part * per_cycle}"
         results.append(_test(job, order, _under(job, model, n), each[-1], curve=True))
         if results[-1].verdict == "leak":  # which no further model could undo
