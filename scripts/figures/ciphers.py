@@ -45,9 +45,8 @@ def _security(row: Row, column: str) -> str:
     return str(state)
 
 
-def _cost(row: Row, column: str) -> str:
-    value = row["findings"][column]["figures"].get("value")
-    return "" if value is None else f"{value:,.0f}"
+def _cost(row: Row, column: str) -> object:
+    return row["findings"][column]["figures"].get("value")
 
 
 def tables(rows: list[Row]) -> Iterator[str]:
