@@ -266,8 +266,8 @@ class RandomProgram(Program):
     after which it skips instructions, and exclusive stores, which it shows as reads too.
     """
 
-    def __init__(self, core, seed, hooked=False):
-        writer = Writer(core, seed, hooked)
+    def __init__(self, core, seed, hooked=False, written_by=Writer):
+        writer = written_by(core, seed, hooked)
         self.seed, self.steps = seed, writer.steps()
         needed = POOL_BYTES + SCRATCH_BYTES + 4 * LOG_WORDS * len(self.steps) + 1024
         super().__init__(core, writer.text(self.steps), needed + -needed % oracle.PAGE)

@@ -49,6 +49,11 @@ impl Word {
         }
     }
 
+    #[inline(always)]
+    pub fn any(&self) -> bool {
+        self.0.iter().fold(0, |bits, value| bits | value) != 0
+    }
+
     /// The bits in which some lane under `mask` differs from `value`.
     #[inline(always)]
     pub fn differences(&self, value: u32, mask: &Word) -> u32 {

@@ -23,12 +23,13 @@ impl Accesses {
 
 impl Inspector for Accesses {
     fn before(&mut self, moment: &Moment) {
+        let Some(span) = moment.span() else { return };
         for lane in members(moment.passing() & moment.within(&self.cycles)) {
-            let Some(span) = moment.span(lane) else { return };
-            let end = span.start.saturating_add(span.bytes);
-            if span.start < self.addresses.end && self.addresses.start < end {
+            let start = span.starts[lane];
+            if start < self.addresses.end && self.addresses.start < start.saturating_add(span.bytes)
+            {
                 let cycle = moment.state.cycles.get(lane);
-                self.rows[lane].push([cycle, moment.pc, span.start, span.bytes, span.store.into()]);
+                self.rows[lane].push([cycle, moment.pc, start, span.bytes, span.store.into()]);
             }
         }
     }

@@ -88,15 +88,16 @@ impl Inspector for FlushReload {
         let (open, passing) = (moment.within(&self.cycles), moment.passing());
         members(self.open & moment.lanes & !open).for_each(|lane| self.probe(lane));
         self.open = self.open & !moment.lanes | open;
+        let span = moment.span();
         for lane in members(open) {
             while moment.state.cycles.get(lane) >= self.due[lane] {
                 self.due[lane] = self.due[lane].saturating_add(self.interval);
                 self.probe(lane);
             }
-            if let Some(span) = moment.span(lane).filter(|_| passing >> lane & 1 == 1) {
-                let cache = &mut self.caches[lane];
+            if let Some(span) = span.as_ref().filter(|_| passing >> lane & 1 == 1) {
+                let (cache, start) = (&mut self.caches[lane], span.starts[lane]);
                 let (size, last) = (cache.geometry.line_bytes, span.bytes - 1);
-                for line in span.start / size..=span.start.saturating_add(last) / size {
+                for line in start / size..=start.saturating_add(last) / size {
                     cache.touch(line);
                 }
             }

@@ -4,13 +4,16 @@
 
 use std::ops::Range;
 
-use super::bits::{Bits, all};
-use super::shadow::Shadow;
-use super::{Inspector, Moment};
+use super::bits::{Bits, Row, all};
+use super::shadow::{Shadow, Step};
+use super::shadow_ram::Chosen;
+pub use super::site::Finding;
+use super::site::{Site, absorb};
+use super::{Inspector, Moment, Span};
 use crate::batch::Inputs;
 use crate::image::Image;
 use crate::inst::*;
-use crate::lanes::{LANES, Lanes, leader, members};
+use crate::lanes::{LANES, Lanes, Word, lanes_where, leader, members};
 use crate::timing::{Timing, division_cycles, unaligned_cycles};
 
 /// The ways in which an instruction can depend on the secret.
@@ -33,35 +36,6 @@ const ALIGNMENT: usize = 6;
 
 const MAX_CHAINS: usize = 16;
 const MAX_DEPTH: usize = 256;
-
-/// What is known of one cause at one instruction.
-pub struct Finding {
-    pub pc: u32,
-    pub cause: usize,
-    /// The most tainted executions inside the window in one run.
-    pub count: u32,
-    /// Whether there was a tainted execution outside the window.
-    pub outside: bool,
-    /// Whether twins were seen to differ here.
-    pub differs: bool,
-    /// The same, for twins that had declassified the same values.
-    pub differs_unexplained: bool,
-    /// The tainted bits of the observation, and a value that it had.
-    pub bits: u32,
-    pub example: u32,
-    /// For an instruction in an IT block, the one that set the flags; otherwise zero.
-    pub comparison: u32,
-    /// Distinct stacks of calls that led here, outermost first.
-    pub chains: Vec<Vec<u32>>,
-}
-
-struct Site {
-    finding: Finding,
-    /// Per lane: executions, tainted executions, and a hash of the observations.
-    seen: [u32; LANES],
-    tainted: [u32; LANES],
-    digests: [u32; LANES],
-}
 
 pub struct Report {
     pub findings: Vec<Finding>,
@@ -90,11 +64,7 @@ pub struct Dependence<'a> {
     calls: [Vec<(u32, u32)>; LANES],
     released: [u32; LANES],
     /// Per lane, the last instruction that set the flags.
-    comparisons: [u32; LANES],
-}
-
-fn absorb(digest: &mut u32, value: u32) {
-    *digest = (digest.rotate_left(13) ^ value).wrapping_mul(0x9E37_79B1).wrapping_add(1);
+    comparisons: Word,
 }
 
 fn loads_pc(op: &Op) -> bool {
@@ -131,14 +101,12 @@ impl<'a> Dependence<'a> {
     /// declassifications. Findings count during the recorded `cycles`.
     pub fn new(image: &'a Image, secret: &Inputs, marks: &[u32], cycles: Range<u32>) -> Self {
         let mut shadow = Shadow::new(image);
-        for lane in 0..LANES {
-            for (register, &taint) in secret.registers.iter().enumerate().take(PC.into()) {
-                shadow.set_register(lane, register as Reg, taint);
-            }
-            for &(address, bytes) in &secret.memory {
-                for (at, &byte) in (address..).zip(bytes).filter(|(_, byte)| **byte != 0) {
-                    shadow.write(lane, at, 1, byte.into());
-                }
+        for (register, &taint) in secret.registers.iter().enumerate().take(PC.into()) {
+            shadow.set_register(register as Reg, &Word::splat(taint), &Word::splat(u32::MAX));
+        }
+        for &(address, bytes) in &secret.memory {
+            for (at, &byte) in (address..).zip(bytes).filter(|(_, byte)| **byte != 0) {
+                (0..LANES).for_each(|lane| shadow.ram.write(lane, at, 1, byte.into()));
             }
         }
         let halfwords = image.flash_size as usize / 2;
@@ -152,7 +120,7 @@ impl<'a> Dependence<'a> {
             executed: vec![false; halfwords],
             calls: std::array::from_fn(|_| Vec::new()),
             released: [0; LANES],
-            comparisons: [0; LANES],
+            comparisons: Word::ZERO,
         }
     }
 
@@ -160,45 +128,24 @@ impl<'a> Dependence<'a> {
         (pc - self.image.flash_base) as usize / 2
     }
 
-    /// Notes what an observer of `cause` would see in each of `lanes`.
+    /// Notes what an observer of `cause` would see in the `chosen` lanes.
     #[inline(always)]
-    fn observe(
-        &mut self,
-        moment: &Moment,
-        cause: usize,
-        lanes: Lanes,
-        see: impl Fn(&Shadow, usize) -> Bits,
-    ) {
+    fn observe(&mut self, moment: &Moment, cause: usize, chosen: &Chosen, seen: &Row) {
         let slot = self.halfword(moment.pc) * CAUSES.len() + cause;
         if self.slots[slot] == 0 {
             self.sites.push(Site::new(moment.pc, cause));
             self.slots[slot] = self.sites.len() as u32;
         }
         let site = &mut self.sites[self.slots[slot] as usize - 1];
-        let (finding, inside) = (&mut site.finding, lanes & moment.within(&self.cycles));
-        let (mut tainted, mut previous): (Lanes, u32) = (0, 0);
-        for lane in members(lanes) {
-            let Bits { value, taint } = see(&self.shadow, lane);
-            if inside >> lane & 1 == 0 {
-                finding.outside |= taint != 0;
-                continue;
-            }
-            site.seen[lane] += 1;
-            absorb(&mut site.digests[lane], value);
-            if taint != 0 {
-                site.tainted[lane] += 1;
-                (finding.bits, finding.example) = (finding.bits | taint, value);
-                tainted |= 1 << lane;
-            }
-            if lane % 2 == 1 && inside >> (lane - 1) & 1 == 1 && tainted >> (lane - 1) != 0 {
-                finding.differs |= value != previous;
-            }
-            previous = value;
+        let tainted = site.observe(chosen, chosen.lanes & moment.within(&self.cycles), seen);
+        if tainted == 0 {
+            return;
         }
-        if tainted != 0 && matches!(cause, CONDITION | CONDITIONAL_COST) && moment.it != 0 {
+        let finding = &mut site.finding;
+        if matches!(cause, CONDITION | CONDITIONAL_COST) && moment.it != 0 {
             finding.comparison = self.comparisons[leader(tainted)];
         }
-        if tainted != 0 && finding.chains.len() < MAX_CHAINS {
+        if finding.chains.len() < MAX_CHAINS {
             let chain = || self.calls[leader(tainted)].iter().map(|call| call.0);
             if !finding.chains.iter().any(|known| chain().eq(known.iter().copied())) {
                 finding.chains.push(chain().collect());
@@ -207,87 +154,97 @@ impl<'a> Dependence<'a> {
     }
 
     /// Observes an instruction that an IT block makes conditional.
-    fn conditional(&mut self, moment: &Moment, passing: Lanes, jumps: bool) {
-        let inst = moment.inst;
+    #[inline(always)]
+    fn conditional(&mut self, moment: &Moment, passing: Lanes, accesses: bool) {
+        let (inst, jumps) = (moment.inst, jumps(&moment.inst.op));
         let one_cycle = match inst.op {
             Op::Compute { function: Function::Divide { .. }, .. } => false,
             Op::Alu { .. } | Op::Compute { .. } | Op::Nop => !inst.stalls_next,
             Op::Store { address, status, .. } => address.m == NONE && status == NONE,
             _ => false,
         };
-        let accesses = moment.span(0).is_some();
         for (cause, applies) in [
             (CONDITION, jumps),
             (CONDITIONAL_COST, !jumps && !one_cycle),
             (CONDITIONAL_ACCESS, !jumps && accesses),
         ] {
             if applies {
-                self.observe(moment, cause, moment.lanes, |shadow, lane| Bits {
-                    value: (passing >> lane & 1) as u32,
-                    taint: all(shadow.decides(lane, moment.it >> 4)),
-                });
+                let seen = Row { value: ones(passing), taint: self.shadow.decides(moment.it >> 4) };
+                self.observe(moment, cause, &Chosen::new(moment.lanes), &seen);
             }
         }
     }
 
     /// Observes the instruction in the lanes that execute it.
-    fn executing(&mut self, moment: &Moment, lanes: Lanes) {
-        let image = self.image;
-        match moment.inst.op {
+    #[inline(always)]
+    fn executing(&mut self, moment: &Moment, chosen: &Chosen, access: Option<&(Span, Word)>) {
+        let (op, shadow) = (&moment.inst.op, &self.shadow);
+        match *op {
             Op::Branch { condition, .. } if condition != ALWAYS => {
-                let taken = moment.state.registers.passing(condition);
-                self.observe(moment, CONDITION, lanes, |shadow, lane| Bits {
-                    value: (taken >> lane & 1) as u32,
-                    taint: shadow.decides(lane, condition).into(),
-                });
+                let value = ones(moment.state.registers.passing(condition));
+                let decides = shadow.decides(condition);
+                let taint = Word::each(|lane| decides[lane] & 1);
+                self.observe(moment, CONDITION, chosen, &Row { value, taint });
             }
             Op::CompareBranch { n, .. } => {
-                self.observe(moment, CONDITION, lanes, |shadow, lane| {
-                    let tested = shadow.register(moment, lane, n);
-                    Bits {
-                        value: (tested.value == 0).into(),
-                        taint: tested.may_be_zero_or_not().into(),
-                    }
-                })
+                let tested = shadow.register(moment, n);
+                let seen = Row::each(|lane| Bits {
+                    value: (tested.value[lane] == 0).into(),
+                    taint: tested.at(lane).may_be_zero_or_not().into(),
+                });
+                self.observe(moment, CONDITION, chosen, &seen);
             }
             Op::Compute { function: Function::Divide { signed }, n, m, .. } => {
-                self.observe(moment, DIVISION, lanes, |shadow, lane| {
-                    let [n, m] = [n, m].map(|register| shadow.register(moment, lane, register));
-                    let value = division_cycles(n.value, m.value, signed);
-                    Bits { value, taint: n.taint | m.taint }
+                let (n, m) = (shadow.register(moment, n), shadow.register(moment, m));
+                let seen = Row::each(|lane| Bits {
+                    value: division_cycles(n.value[lane], m.value[lane], signed),
+                    taint: n.taint[lane] | m.taint[lane],
                 });
+                self.observe(moment, DIVISION, chosen, &seen);
             }
             _ => {}
         }
-        if let Some(first) = moment.span(0) {
-            let address = |shadow: &Shadow, lane| Bits {
-                value: moment.span(lane).map_or(0, |span| span.start),
-                taint: shadow.address(moment, lane),
-            };
-            self.observe(moment, INDEX, lanes, address);
-            let single = !matches!(moment.inst.op, Op::Dual { .. } | Op::Multiple { .. });
-            if single && first.bytes > 1 && Timing::of(image.core).unaligned {
-                self.observe(moment, ALIGNMENT, lanes, |shadow, lane| {
-                    let Bits { value, taint } = address(shadow, lane);
-                    let value = unaligned_cycles(value, first.bytes);
-                    Bits { value, taint: taint & (first.bytes - 1) }
+        if let Some((span, taint)) = access {
+            self.observe(moment, INDEX, chosen, &Row { value: span.starts, taint: *taint });
+            let single = !matches!(op, Op::Dual { .. } | Op::Multiple { .. });
+            if single && span.bytes > 1 && Timing::of(self.image.core).unaligned {
+                let seen = Row::each(|lane| Bits {
+                    value: unaligned_cycles(span.starts[lane], span.bytes),
+                    taint: taint[lane] & (span.bytes - 1),
                 });
+                self.observe(moment, ALIGNMENT, chosen, &seen);
             }
         }
-        if loads_pc(&moment.inst.op) || matches!(moment.inst.op, Op::Jump { .. }) {
-            self.observe(moment, TARGET, lanes, |shadow, lane| target(image, shadow, moment, lane));
-            for lane in members(lanes) {
-                let to = target(image, &self.shadow, moment, lane).value & !1;
-                self.calls[lane].pop_if(|call| call.1 == to);
+        if loads_pc(op) || matches!(op, Op::Jump { .. }) {
+            let targets = self.targets(moment, chosen.lanes, access);
+            self.observe(moment, TARGET, chosen, &targets);
+            for lane in members(chosen.lanes) {
+                self.calls[lane].pop_if(|call| call.1 == targets.value[lane] & !1);
             }
         }
-        if matches!(moment.inst.op, Op::Call { .. } | Op::Jump { link: true, .. }) {
-            for lane in members(lanes) {
+        if matches!(op, Op::Call { .. } | Op::Jump { link: true, .. }) {
+            for lane in members(chosen.lanes) {
                 if self.calls[lane].len() < MAX_DEPTH {
                     self.calls[lane].push((moment.pc, moment.pc + u32::from(moment.inst.size)));
                 }
             }
         }
+    }
+
+    /// Where a jump through a register or memory goes; for a table branch, the table's entry.
+    fn targets(&self, moment: &Moment, lanes: Lanes, access: Option<&(Span, Word)>) -> Row {
+        if let Op::Jump { m, .. } = moment.inst.op {
+            return self.shadow.register(moment, m);
+        }
+        let (mut targets, Some((span, address))) = (Row::ZERO, access) else { return Row::ZERO };
+        for lane in members(lanes) {
+            let (size, mut bytes) = (span.bytes.min(4), [0; 4]);
+            let at = span.starts[lane].wrapping_add(span.bytes - size);
+            moment.memory.read(self.image, lane, at, &mut bytes[..size as usize]);
+            let taint = self.shadow.ram.read(lane, at, size) | all(address[lane] != 0);
+            targets.set(lane, Bits { value: u32::from_le_bytes(bytes), taint });
+        }
+        targets
     }
 
     /// A mark is a move of a register to itself, or a comparison of an address with a size.
@@ -296,20 +253,20 @@ impl<'a> Dependence<'a> {
         mark.counts[lane] += 1;
         match moment.inst.op {
             Op::Alu { d: NONE, n, operand: Operand::Shifted { m, .. }, .. } => {
-                let (start, size) = (moment.register(n, lane), moment.register(m, lane));
+                let (start, size) = (moment.register(n)[lane], moment.register(m)[lane]);
                 mark.bytes = mark.bytes.max(size);
                 if self.image.in_ram(start, size).is_some() {
                     for at in start..start + size {
                         let mut byte = [0];
                         moment.memory.read(self.image, lane, at, &mut byte);
-                        absorb(released, byte[0].into());
-                        self.shadow.write(lane, at, 1, 0);
+                        *released = absorb(*released, byte[0].into());
+                        self.shadow.ram.write(lane, at, 1, 0);
                     }
                 }
             }
             Op::Alu { d, .. } => {
-                absorb(released, moment.register(d, lane));
-                self.shadow.set_register(lane, d, 0);
+                *released = absorb(*released, moment.register(d)[lane]);
+                self.shadow.set_register(d, &Word::ZERO, &Word::mask(1 << lane));
             }
             _ => {}
         }
@@ -317,83 +274,59 @@ impl<'a> Dependence<'a> {
 
     /// What the run showed, once it has ended.
     pub fn finish(self) -> Report {
-        let mut findings = Vec::new();
-        for Site { mut finding, seen, tainted, digests } in self.sites {
-            finding.count = tainted.into_iter().max().unwrap_or(0);
-            for (a, b) in (0..LANES).step_by(2).map(|lane| (lane, lane + 1)) {
-                if digests[a] != digests[b] {
-                    finding.differs |= seen[a] == seen[b] && tainted[a] + tainted[b] > 0;
-                    finding.differs_unexplained |= self.released[a] == self.released[b];
-                }
-            }
-            if finding.count > 0 || finding.outside || finding.differs_unexplained {
-                findings.push(finding);
-            }
-        }
+        let findings = self.sites.into_iter().filter_map(|site| site.finish(&self.released));
         let addresses = (self.image.flash_base..).step_by(2).zip(self.executed);
         let most = |mark: &Mark| mark.counts.into_iter().max().unwrap_or(0);
         let marks = self.marks.iter().map(|mark| (mark.pc, most(mark), mark.bytes));
         Report {
-            findings,
+            findings: findings.collect(),
             executed: addresses.filter_map(|(pc, executed)| executed.then_some(pc)).collect(),
             declassified: marks.filter(|mark| mark.1 > 0).collect(),
         }
     }
 }
 
-impl Site {
-    fn new(pc: u32, cause: usize) -> Site {
-        let finding = Finding {
-            pc,
-            cause,
-            count: 0,
-            outside: false,
-            differs: false,
-            differs_unexplained: false,
-            bits: 0,
-            example: 0,
-            comparison: 0,
-            chains: Vec::new(),
-        };
-        Site { finding, seen: [0; LANES], tainted: [0; LANES], digests: [0; LANES] }
-    }
-}
-
-/// Where a jump through a register or memory goes; for a table branch, the table's entry.
-fn target(image: &Image, shadow: &Shadow, moment: &Moment, lane: usize) -> Bits {
-    if let Op::Jump { m, .. } = moment.inst.op {
-        return shadow.register(moment, lane, m);
-    }
-    let Some(span) = moment.span(lane) else { return Bits::known(0) };
-    let (size, mut bytes) = (span.bytes.min(4), [0; 4]);
-    let at = span.start.wrapping_add(span.bytes - size);
-    moment.memory.read(image, lane, at, &mut bytes[..size as usize]);
-    let taint = shadow.read(lane, at, size) | all(shadow.address(moment, lane) != 0);
-    Bits { value: u32::from_le_bytes(bytes), taint }
+/// One in `lanes`, zero elsewhere.
+#[inline(always)]
+fn ones(lanes: Lanes) -> Word {
+    let mask = Word::mask(lanes);
+    Word::each(|lane| mask[lane] & 1)
 }
 
 impl Inspector for Dependence<'_> {
     fn before(&mut self, moment: &Moment) {
-        let (op, passing) = (&moment.inst.op, moment.passing());
-        let halfword = self.halfword(moment.pc);
-        self.executed[halfword] |= passing != 0;
+        follow(self, moment);
+    }
+}
+
+leaklab_simd::multiversion! {
+    [TIER]
+    fn follow(tracker: &mut Dependence, moment: &Moment) {
+        let (passing, halfword) = (Chosen::new(moment.passing()), tracker.halfword(moment.pc));
+        tracker.executed[halfword] |= passing.lanes != 0;
+        let access = match moment.span() {
+            Some(span) => Some(&(span, tracker.shadow.address(moment))),
+            None => None,
+        };
         if moment.it != 0 {
-            self.conditional(moment, passing, jumps(op));
+            tracker.conditional(moment, passing.lanes, access.is_some());
         }
-        self.executing(moment, passing);
-        if sets_flags(op, moment.it != 0) {
-            members(passing).for_each(|lane| self.comparisons[lane] = moment.pc);
+        tracker.executing(moment, &passing, access);
+        if sets_flags(&moment.inst.op, moment.it != 0) {
+            tracker.comparisons.blend(&Word::splat(moment.pc), &passing.mask);
         }
+        let (forced, followed);
         // A block that ends in a jump is reported as a branch, and is followed no further than one.
-        let selects = moment.it != 0 && !ends_in_jump(self.image, moment);
-        for lane in members(moment.lanes) {
-            let forced = selects && self.shadow.decides(lane, moment.it >> 4);
-            if forced || passing >> lane & 1 == 1 {
-                self.shadow.step(moment, lane, all(forced));
-            }
-        }
-        if let Some(index) = self.marks.iter().position(|mark| mark.pc == moment.pc) {
-            members(passing).for_each(|lane| self.declassify(moment, index, lane));
+        let step = if moment.it != 0 && !ends_in_jump(tracker.image, moment) {
+            forced = tracker.shadow.decides(moment.it >> 4);
+            followed = Chosen::new(passing.lanes | moment.lanes & lanes_where(|i| forced[i] != 0));
+            Step { moment, chosen: &followed, forced: &forced }
+        } else {
+            Step { moment, chosen: &passing, forced: &Word::ZERO }
+        };
+        tracker.shadow.step(&step, access);
+        if let Some(index) = tracker.marks.iter().position(|mark| mark.pc == moment.pc) {
+            members(passing.lanes).for_each(|lane| tracker.declassify(moment, index, lane));
         }
     }
 }

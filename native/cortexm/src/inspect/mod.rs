@@ -7,12 +7,14 @@ mod bits;
 pub mod cache;
 pub mod dependence;
 mod shadow;
+mod shadow_ram;
+mod site;
 
 use std::ops::Range;
 
 use crate::image::Image;
-use crate::inst::{Indexing, Inst, Op};
-use crate::lanes::{Lanes, lanes_where};
+use crate::inst::{Indexing, Inst, NONE, Op, Reg};
+use crate::lanes::{Lanes, Word, lanes_where};
 use crate::machine::{Machine, State};
 use crate::memory::Memory;
 use crate::observer::Observer;
@@ -30,12 +32,14 @@ pub struct Moment<'a> {
 
 impl Moment<'_> {
     /// The lanes that an IT block lets execute the instruction.
+    #[inline(always)]
     fn passing(&self) -> Lanes {
         let registers = &self.state.registers;
         self.lanes & if self.it == 0 { Lanes::MAX } else { registers.passing(self.it >> 4) }
     }
 
     /// The lanes that are being recorded, and whose count of recorded cycles is in `cycles`.
+    #[inline(always)]
     fn within(&self, cycles: &Range<u32>) -> Lanes {
         let open = self.lanes & self.state.window.open;
         if *cycles == (0..u32::MAX) {
@@ -44,13 +48,19 @@ impl Moment<'_> {
         open & lanes_where(|lane| cycles.contains(&self.state.cycles.get(lane)))
     }
 
-    fn register(&self, register: u8, lane: usize) -> u32 {
-        self.state.registers.r[usize::from(register)][lane]
+    #[inline(always)]
+    fn register(&self, register: Reg) -> &Word {
+        &self.state.registers.r[usize::from(register)]
     }
 
-    /// The memory that the instruction reads or writes in one lane, if it executes.
+    /// The memory that the instruction reads or writes, in the lanes where it executes.
     #[inline(always)]
-    fn span(&self, lane: usize) -> Option<Span> {
+    fn span(&self) -> Option<Span> {
+        let span = |n, m, shift: u8, offset: u32, bytes, store| {
+            let (base, index) = (self.register(n), self.register(m));
+            let start = |lane: usize| base[lane].wrapping_add(index[lane] << shift);
+            Span { starts: Word::each(|lane| start(lane).wrapping_add(offset)), bytes, store }
+        };
         let (address, bytes, store) = match self.inst.op {
             Op::Load { width, address, .. } | Op::TableBranch { width, address } => {
                 (address, width as u32, false)
@@ -59,21 +69,18 @@ impl Moment<'_> {
             Op::Dual { load, address, .. } => (address, 8, !load),
             Op::Multiple { load, n, list, descending, .. } => {
                 let bytes = 4 * list.count_ones();
-                let start = self.register(n, lane).wrapping_sub(if descending { bytes } else { 0 });
-                return Some(Span { start, bytes, store: !load });
+                let offset = if descending { bytes.wrapping_neg() } else { 0 };
+                return Some(span(n, NONE, 0, offset, bytes, !load));
             }
             _ => return None,
         };
         let offset = if address.indexing == Indexing::Post { 0 } else { address.offset };
-        let index = self.register(address.m, lane) << address.shift;
-        let start = self.register(address.n, lane).wrapping_add(index).wrapping_add(offset);
-        Some(Span { start, bytes, store })
+        Some(span(address.n, address.m, address.shift, offset, bytes, store))
     }
 }
 
-#[derive(Clone, Copy)]
 struct Span {
-    start: u32,
+    starts: Word,
     bytes: u32,
     store: bool,
 }
