@@ -9,8 +9,9 @@ import numpy as np
 
 from leaklab import _native
 from leaklab._runtime import Array
-from leaklab.captures.bench import Footprint, Window
+from leaklab.captures.bench import Footprint, Outcome, Window
 from leaklab.captures.core_bench import CoreBench, Recorder
+from leaklab.captures.emulator import reruns
 from leaklab.captures.emulator.archive import archive
 from leaklab.captures.emulator.footprint import footprint
 from leaklab.captures.emulator.harness import Harness, Inputs
@@ -44,8 +45,23 @@ class EmulatorBench(CoreBench):
     def place(self, address: int) -> Place:
         return self.callee.firmware.place(address)
 
+    def _connect(self, function: str | None) -> None:
+        super()._connect(function)
+        self._described = self._harness.describe(trigger=self._trigger, function=function)
+
+    def run(self, inputs: Rows, rows: range) -> Outcome:
+        if len(rows) > reruns.MAX_ROWS:
+            return super().run(inputs, rows)
+        given = self._harness.inputs(inputs, len(rows))
+        key = reruns.run_key(self._described, given)
+        if (raw := reruns.recalled(key)) is None:
+            reruns.remember(key, raw := self._emulator.run(given, self._jobs))
+        return self._outcome(raw, rows)
+
     def _try_out(self, inputs: Rows, count: int) -> None:
-        self._check_ending(inputs, count)
+        key = reruns.run_key(self._described, self._harness.inputs(inputs, count))
+        if count > 1 and reruns.recalled(key) is None:
+            self._check_ending(inputs, count)
         super()._try_out(inputs, count)
 
     def _check_ending(self, inputs: Rows, count: int) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
+import hashlib
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -114,6 +115,10 @@ class Harness:
         self._after_setup: tuple[int, int] | None = None
         if entry.setup:
             flash = self._with_setup(flash)
+        regions = [(at, len(data)) for at, data in ram]
+        self._contents = hashlib.sha256(repr((callee.core, firmware.flash_base, regions)).encode())
+        for data in (flash, *(data for _, data in ram)):
+            self._contents.update(data)
         try:
             self.image = _native.Image(callee.core, firmware.flash_base, flash, ram)
         except ValueError as error:
@@ -160,18 +165,27 @@ class Harness:
         ``outputs`` are addresses and sizes to read back in place of the output fields. With
         ``setup``, a recording that follows no trigger includes the setup calls.
         """
+        settings = self._settings(trigger, function, setup)
+        settings["outputs"] = outputs or settings["outputs"]
+        settings["max_cycles"] = max_cycles or settings["max_cycles"]
+        return _native.Emulator(self.image, **settings)
+
+    def describe(self, *, trigger: bool, function: str | None) -> str:
+        """All that decides, with the inputs, how a run of that :meth:`emulator` ends."""
+        return repr((self._contents.hexdigest(), self._settings(trigger, function, False)))
+
+    def _settings(self, trigger: bool, function: str | None, setup: bool) -> dict[str, Any]:
         firmware, names = self.callee.firmware, self.trigger
         marks = [firmware.symbol(n, code=True).address if firmware.has(n) else 0 for n in names]
         untriggered = None if setup else self._after_setup
-        return _native.Emulator(
-            self.image,
-            entry=self.entry,
-            stack=self.stack,
-            outputs=outputs or [(self.addresses[f.name], f.size) for f in self._outputs],
-            max_cycles=max_cycles or self.callee.max_cycles,
-            trigger=(marks[0], marks[1] or _native.EXIT) if trigger else untriggered,
-            function=firmware.symbol(function, code=True).address if function else None,
-        )
+        return {
+            "entry": self.entry,
+            "stack": self.stack,
+            "outputs": [(self.addresses[f.name], f.size) for f in self._outputs],
+            "max_cycles": self.callee.max_cycles,
+            "trigger": (marks[0], marks[1] or _native.EXIT) if trigger else untriggered,
+            "function": firmware.symbol(function, code=True).address if function else None,
+        }
 
     def inputs(self, values: Rows, count: int) -> Inputs:
         """The registers and memory that hand ``count`` rows of ``values`` to the function."""

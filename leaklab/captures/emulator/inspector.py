@@ -33,7 +33,8 @@ class EmulatorInspector(Inspector):
             triggered = harness.emulator(trigger=True)
             if triggered.run(self._given(pilot), jobs)["cycles"].any():
                 self._emulator = triggered
-        if not window.function and window.start >= (longest := self.answers(pilot)[0].max()):
+        late = window.start and not window.function
+        if late and window.start >= (longest := self.answers(pilot)[0].max()):
             raise InputError(f"the window starts after the last of the run's {longest:,} cycles")
         stop = min(window.stop or _MOST, _MOST)
         self._inspection = _native.Inspection(self._emulator, window.start, stop, jobs)
