@@ -36,7 +36,7 @@ _FEWEST = 128
 _LONG_CORE, _TRACES_PER_GLITCH_CYCLE, _FEWEST_GLITCH_CYCLES = 40_000, 4, 256
 #: A core of many nets is tested for this much of its ``length`` per trace of the budget.
 _GLITCH_LENGTH_PER_TRACE = 200
-#: Past this ``length`` a cycle, compiling each assignment of delays outweighs running a part.
+#: Past this ``length`` a cycle, even that part takes minutes under all the assignments of delays.
 _MANY_NETS, _FEW_ASSIGNMENTS = 200, 2
 _WORST_FIRST = ("leak", "inconclusive", "none-detected")
 _MOMENTS = {1: "mean", 2: "variance"}
