@@ -1,4 +1,4 @@
-//! Which bits of each lane's registers and flags depend on a secret, and how instructions move that.
+//! Which bits of each lane's registers and flags depend on a secret, from step to step.
 
 use super::bits::{Bits, Row, all};
 use super::shadow_ram::{Chosen, ShadowRam};

@@ -83,7 +83,7 @@ impl Site {
         tainted
     }
 
-    /// The finding, if there is anything in it. `released` has a hash of what each lane declassified.
+    /// The finding, unless it is empty. `released` has a hash of what each lane declassified.
     pub fn finish(self, released: &[u32; LANES]) -> Option<Finding> {
         let Site { mut finding, seen, tainted, digests } = self;
         finding.count = tainted.0.into_iter().max().unwrap_or(0);
