@@ -29,6 +29,8 @@ _RESULT_BYTES = 9
 _TWO_SET_BYTES = 48
 #: The two-set rule doubles the sums, so past this many samples it runs only when asked for.
 _TWO_SET_SAMPLES = 1_000_000
+#: A curve's looks share passes while their sums fit in so many bytes, up to so many looks.
+_LOOKS_BYTES, _MOST_LOOKS = 400_000_000, 32
 #: Where an array is read in place, larger batches cost no memory and spare the threads some waits.
 _ARRAY_BATCH_BYTES = 4 * BATCH_BYTES
 
@@ -82,9 +84,11 @@ def tvla(
     )
     classic = rule == "two-set"
     halves = classic or start + width <= _TWO_SET_SAMPLES
-    per_sample = make().moments.bytes_per_sample * (1 + halves + curve)
-    per_sample += _RESULT_BYTES + halves * _TWO_SET_BYTES
-    require_memory(width * per_sample, f"a t-test of order {order} on {width:,} samples")
+    sums = max(width, 1) * make().moments.bytes_per_sample
+    at_once = min(max(_LOOKS_BYTES // sums, 1), _MOST_LOOKS) if curve else 1 + halves
+    needed = sums * (1 + halves + curve * at_once)
+    needed += width * (_RESULT_BYTES + halves * _TWO_SET_BYTES)
+    require_memory(needed, f"a t-test of order {order} on {width:,} samples")
     excluded = resolve_exclusions(exclude, source, jobs)
 
     in_place = isinstance(traces, np.ndarray) and traces.flags.c_contiguous and not samples
@@ -95,6 +99,7 @@ def tvla(
         curve_alpha=alpha if curve else None,
         two_set_threshold=classic_threshold if halves else None,
         excluded=excluded,
+        at_once=at_once,
         samples=samples,
         progress=progress,
         max_bytes=_ARRAY_BATCH_BYTES if in_place else BATCH_BYTES,

@@ -94,6 +94,26 @@ def test_the_curve_is_the_test_of_the_first_traces(noise, monkeypatch, tmp_path)
     assert merged.two_set.max_t == pytest.approx(result.two_set.max_t)
 
 
+@pytest.mark.parametrize("room", [10_000, 400_000_000])
+def test_looks_that_share_a_pass_see_what_they_would_alone(noise, monkeypatch, room):
+    class Counted(Chopped):
+        def batches(self, *ranges, **options):
+            passes.append(ranges)
+            return super().batches(*ranges, **options)
+
+    def looked(room):
+        passes.clear()
+        monkeypatch.setattr(detection, "_LOOKS_BYTES", room)
+        result = tvla(Counted(noise, data), order=2, curve=True)
+        return (result.t.tolist(), result.curve, result.two_set, result.verdict), len(passes)
+
+    lengths = noise.shape[1] - np.random.default_rng(1).integers(0, 4, ROWS)
+    data, passes = {"group": GROUPS, "length": lengths}, []
+    (alone, many), (shared, few) = looked(0), looked(room)
+    assert shared == alone and many >= len(alone[1].traces)
+    assert few == 1 if room > 10_000 else 1 < few < many
+
+
 def test_a_leak_that_later_traces_wash_out_is_not_clean(noise):
     assert tvla(noise, GROUPS, curve=True).curve.traces_to_detection is None
     noise[:400, 5] += 2 * (GROUPS[:400] - 0.5) * np.repeat([1, -1], 200)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
@@ -12,8 +11,8 @@ import numpy as np
 
 from leaklab._runtime import Array, Progress
 from leaklab._wording import amount
-from leaklab.analysis import streaming
 from leaklab.analysis.leakage.windows import Stretches, outside
+from leaklab.analysis.parts import accumulate_parts
 from leaklab.analysis.ttest import TTest
 from leaklab.analysis.welch import MIN_CLASS, POWER
 from leaklab.captures.traceset import TraceSet
@@ -96,6 +95,7 @@ def take_looks(
     curve_alpha: float | None,
     two_set_threshold: float | None,
     excluded: Sequence[Stretches],
+    at_once: int,
     samples: range | None,
     progress: Progress | None,
     max_bytes: int,
@@ -103,25 +103,24 @@ def take_looks(
     """Reads each trace once, accumulating the rows between looks apart and merging them.
 
     Without ``curve_alpha`` there is no curve, and without ``two_set_threshold`` no two-set rule.
+    There is room for ``at_once`` tests beside those of the whole run and its second half.
     """
     counts = look_counts(len(source)) if curve_alpha else []
     half = len(source) // 2 if two_set_threshold else 0
-
-    def report(top: int, done: float, _: float) -> None:
-        if progress:
-            progress(top + done, len(source))
-
+    edges = sorted({0, half, *counts, len(source)})
+    parts = accumulate_parts(
+        source,
+        make_test,
+        edges,
+        at_once=at_once,
+        samples=samples,
+        progress=progress,
+        max_bytes=max_bytes,
+    )
     whole, later = None, make_test()
     halves, points = [], []
-    for top, stop in itertools.pairwise(sorted({0, half, *counts, len(source)})):
-        part = streaming.accumulate(
-            source,
-            make_test,
-            rows=range(top, stop),
-            samples=samples,
-            progress=functools.partial(report, top),
-            max_bytes=max_bytes,
-        )
+    for top, stop in itertools.pairwise(edges):
+        part = next(parts)
         if whole is None:
             whole = part
         else:
