@@ -199,7 +199,7 @@ class CoreBench(Bench):
             if self._width(samples) == width:
                 yield Piece(outcome, samples.start, traces)
                 return
-        outcome = outcome or self._outcome(self._emulator.run(given, self._jobs), rows)
+        outcome = outcome or self.run(inputs, rows)
         read, end = self._reader(given, recorder), samples.start + self._width(samples)
         for start in range(samples.start, max(end, samples.start + 1), limit):
             traces = self._array(len(rows), min(limit, end - start))

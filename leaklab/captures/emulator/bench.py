@@ -50,17 +50,11 @@ class EmulatorBench(CoreBench):
         self._described = self._harness.describe(trigger=self._trigger, function=function)
 
     def run(self, inputs: Rows, rows: range) -> Outcome:
-        if len(rows) > reruns.MAX_ROWS:
-            return super().run(inputs, rows)
         given = self._harness.inputs(inputs, len(rows))
-        key = reruns.run_key(self._described, given)
-        if (raw := reruns.recalled(key)) is None:
-            reruns.remember(key, raw := self._emulator.run(given, self._jobs))
-        return self._outcome(raw, rows)
+        return self._outcome(reruns.run(self._emulator, self._described, given, self._jobs), rows)
 
     def _try_out(self, inputs: Rows, count: int) -> None:
-        key = reruns.run_key(self._described, self._harness.inputs(inputs, count))
-        if count > 1 and reruns.recalled(key) is None:
+        if count > 1 and not reruns.has_ended(self._described):
             self._check_ending(inputs, count)
         super()._try_out(inputs, count)
 
