@@ -1,5 +1,7 @@
 """Every masked target, found by itself, holds, and its controls leak."""
 
+import itertools
+
 import pytest
 
 from tests.support.built_in import TARGETS, case, cycles, symmetric
@@ -79,6 +81,24 @@ def test_masks_off_leaks(target, model, inputs):
     assert (done.status, done.json["verdict"]) == (1, "leak")
 
 
+def affordable(target, model, effort):
+    return min(max(int(effort * QUICK_CYCLES[model] / cycles(target)), 128), 20_000 * effort)
+
+
+def opening(target):
+    """The first cycles, which are all that a quick run or a control sees of a long operation."""
+    model = "toggle" if target.platform == "rtl" else "value"
+    usual = int(QUICK_CYCLES[model] / affordable(target, model, 1))
+    return (LATE_START | FIRST_ATTEMPT).get(target.primitive, usual)
+
+
+def whole(target):
+    """Windows that cover every sample, each with sums of at most 3 GB."""
+    count = 1 + cycles(target) // 64_000_000
+    edges = [part * cycles(target) // count for part in range(count)]
+    return [f"{start}:{stop}" for start, stop in itertools.pairwise([*edges, ""])]
+
+
 @pytest.mark.parametrize(
     ("target", "effort"),
     [
@@ -90,17 +110,16 @@ def test_masks_off_leaks(target, model, inputs):
 )
 def test_other_masked_targets_hold_and_leak_with_masks_off(target, effort):
     model = "value" if target.platform != "rtl" else "glitch" if effort > 1 else "toggle"
-    traces = min(max(int(effort * QUICK_CYCLES[model] / cycles(target)), 128), 20_000 * effort)
-    # A quick run of a long operation sees its start.
-    start = LATE_START.get(target.primitive, int(QUICK_CYCLES[model] / traces))
-    part = ["--window", f":{start}"] * (effort == 1)
-    if target.primitive in FIRST_ATTEMPT:
-        part = ["--window", f":{FIRST_ATTEMPT[target.primitive]}"]
+    traces = affordable(target, model, effort)
     # Each assignment of delays takes a core of thousands of cycles half a minute.
-    part += ["--delays", 2] * (model == "glitch" and cycles(target) > 2000)
-    done = tvla(target, traces, "--model", model, *part)
-    assert (done.status, done.json["verdict"], done.json["traces"]) == (0, "none-detected", traces)
-    done = tvla(target, 128, "--masks-off", "--model", model, *part)
+    delays = 2 if cycles(target) > 2000 else 16
+    more = ["--model", model, *["--delays", delays] * (model == "glitch")]
+    start = f":{opening(target) * (delays if model == 'glitch' else 1)}"
+    for window in [start] if effort == 1 or target.primitive in FIRST_ATTEMPT else whole(target):
+        done = tvla(target, traces, "--window", window, *more)
+        found = (done.status, done.json["verdict"], done.json["traces"])
+        assert found == (0, "none-detected", traces)
+    done = tvla(target, 128, "--masks-off", "--window", start, *more)
     assert (done.status, done.json["verdict"]) == (1, "leak")
 
 
