@@ -181,6 +181,22 @@ pub enum Shift {
     Rrx,
 }
 
+/// Compiles `$body` for each kind of shift as the constant `$kind`, so that its loops vectorise.
+macro_rules! with_shift {
+    ($shift:expr, $kind:ident => $body:expr) => {
+        with_shift!($shift, $kind => $body, Lsl Lsr Asr Ror Rrx)
+    };
+    ($shift:expr, $kind:ident => $body:expr, $($each:ident)*) => {
+        match $shift {
+            $(Shift::$each => {
+                const $kind: Shift = Shift::$each;
+                $body
+            })*
+        }
+    };
+}
+pub(crate) use with_shift;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Width {
     Byte = 1,

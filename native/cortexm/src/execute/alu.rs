@@ -1,7 +1,7 @@
 //! Addition, logic and the barrel shifter.
 
 use super::Step;
-use crate::inst::{Alu, Operand, Reg, Shift};
+use crate::inst::{Alu, Operand, Reg, Shift, with_shift};
 use crate::lanes::Word;
 use crate::observer::{Bus, Observer};
 
@@ -24,16 +24,9 @@ pub(crate) fn shift_lane(shift: Shift, value: u32, amount: u32, carry: u32) -> (
 
 #[inline(always)]
 fn shift_all(shift: Shift, value: &mut Word, amounts: &Word, carry: &mut Word) {
-    macro_rules! each_kind {
-        ($($kind:ident),*) => {
-            match shift {
-                $(Shift::$kind => for i in 0..crate::lanes::LANES {
-                    (value[i], carry[i]) = shift_lane(Shift::$kind, value[i], amounts[i], carry[i]);
-                })*
-            }
-        };
-    }
-    each_kind!(Lsl, Lsr, Asr, Ror, Rrx);
+    with_shift!(shift, KIND => for i in 0..crate::lanes::LANES {
+        (value[i], carry[i]) = shift_lane(KIND, value[i], amounts[i], carry[i]);
+    });
 }
 
 impl<O: Observer, const ALL: bool> Step<'_, O, ALL> {

@@ -191,19 +191,11 @@ impl<'a> Shadow<'a> {
             }
         };
         let (word, mut out) = (self.register(moment, m), Word::ZERO);
-        macro_rules! each_kind {
-            ($($kind:ident),*) => {
-                match shift {
-                    $(Shift::$kind => Row::each(#[inline(always)] |lane| {
-                        let (bits, tainted) =
-                            word.at(lane).shifted(Shift::$kind, amount.at(lane), carry.at(lane));
-                        out[lane] = C & all(tainted);
-                        bits
-                    }),)*
-                }
-            };
-        }
-        let shifted = each_kind!(Lsl, Lsr, Asr, Ror, Rrx);
+        let shifted = with_shift!(shift, KIND => Row::each(#[inline(always)] |lane| {
+            let (bits, tainted) = word.at(lane).shifted(KIND, amount.at(lane), carry.at(lane));
+            out[lane] = C & all(tainted);
+            bits
+        }));
         (shifted, true, out)
     }
 
