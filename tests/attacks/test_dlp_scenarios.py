@@ -65,3 +65,9 @@ def test_masks_stop_the_correlation():
 @FULL
 def test_shuffling_only_slows_the_correlation():
     assert play("product-cpa", "dlp_ibe512/shuffled", 4096, seed=1).verified
+
+
+@FULL
+@pytest.mark.parametrize("seed", [3, 20])
+def test_the_correlation_finds_slots_that_a_narrow_beam_loses(seed):
+    assert play("product-cpa", "dlp_ibe512/plain", 512, seed=seed).verified

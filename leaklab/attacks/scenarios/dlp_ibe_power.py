@@ -26,6 +26,8 @@ _WINDOW = "ntt_multiply"
 _PROFILING_TRACES, _FIRST_TRACES, _BATCH = 64, 128, 128
 _SOUGHT_TURNS = _PROBED_SLOTS = 16
 _STEP_BITS, _BEAM = 2, 32
+#: A slot with less than this share of the median fit gets a wide beam, but only one in so many.
+_POOR_FIT, _WIDE_BEAM, _SLOTS_PER_RETRY = 0.75, 1024, 32
 #: Rounds of making the chances of each slot, and of each turn, add up to 1.
 _BALANCINGS = 8
 #: The part of a slot's surprise in one run that goes into what is expected of it.
@@ -173,22 +175,34 @@ def _fit(words: list[Array], readings: Array) -> Array:
     return np.asarray(predicted @ readings[: len(words)].ravel() / np.sqrt(energy + 1))
 
 
-def _best_slot(ring: Ring, factors: Array, readings: Array) -> int:
-    """A number and its double have much the same low words, so this finds the odd part first."""
+def _best_slot(ring: Ring, factors: Array, readings: Array, beam: int) -> tuple[float, int]:
+    """The best fit and its value.
+
+    A number and its double have much the same low words, so this finds the odd part first.
+    """
     guesses, low = _words(np.ones(1)), _words(factors)
     for done in range(1, ring.bits, _STEP_BITS):
         guesses = (guesses[:, None] | np.arange(1 << _STEP_BITS, dtype=np.uint32) << done).ravel()
-        if len(guesses) > _BEAM:
+        if len(guesses) > beam:
             words = _low_words(ring, guesses[:, None] * (low << 32 - done - _STEP_BITS))
-            guesses = guesses[np.argsort(-_fit(words, readings))[:_BEAM]]
+            guesses = guesses[np.argsort(-_fit(words, readings))[:beam]]
     on_top = guesses[:, None] << np.arange(32 - ring.bits, 32, dtype=np.uint32)
     signed = np.unique(on_top.view(np.int32) >> 32 - ring.bits).astype(np.int64)
-    return int(signed[_fit(_all_words(ring, signed[:, None] * factors), readings).argmax()])
+    parts = np.array_split(signed[:, None], beam // _BEAM)
+    fits = np.concatenate([_fit(_all_words(ring, part * factors), readings) for part in parts])
+    return float(fits.max()), int(signed[fits.argmax()])
 
 
 def _solved(ring: Ring, factors: Array, readings: Array) -> Array:
+    """Every slot. A few values fall out of the beam early, and their slots then fit far worse."""
     by_slot = np.ascontiguousarray((readings - readings.mean(axis=0)).transpose(1, 2, 0), "f4")
-    return np.array([_best_slot(ring, *slot) for slot in zip(factors.T, by_slot, strict=True)])
+    best = [_best_slot(ring, *slot, _BEAM) for slot in zip(factors.T, by_slot, strict=True)]
+    fits = np.array([fit for fit, _ in best])
+    for slot in np.argsort(fits)[: len(best) // _SLOTS_PER_RETRY]:
+        if fits[slot] < _POOR_FIT * np.median(fits):
+            wider = _best_slot(ring, factors[:, slot], by_slot[slot], _WIDE_BEAM)
+            best[slot] = max(best[slot], wider)
+    return np.array([value for _, value in best])
 
 
 def _attack(device: Device) -> Claim:
