@@ -1,13 +1,14 @@
 """A remembered run is the run that would have been made."""
 
 import collections
+import dataclasses
 
-import numpy as np
 import pytest
 
-from leaklab.captures import Experiment
-from leaklab.captures.emulator import reruns
-from leaklab.captures.emulator.harness import DONE
+from leaklab.captures import Experiment, reruns
+from leaklab.captures.bench import Window
+from leaklab.captures.netlist.bench import NetlistBench
+from leaklab.errors import TargetError
 
 AES = "aes128/plain@cortex-m4"
 #: Each differs from the first in one thing that decides how a run ends.
@@ -19,6 +20,10 @@ CASES = [
     (AES, {"window": "100:200"}),
     (f"{AES},opt=0", {}),
     ("aes128/plain@cortex-m0", {}),
+    ("aes128/plain@rtl", {}),
+    ("aes128/plain@rtl", {"seed": 2}),
+    ("aes128/plain@rtl", {"window": "2:5"}),
+    ("aes128/masked@rtl", {}),
 ]
 
 
@@ -70,10 +75,12 @@ def test_only_so_many_rows_are_kept_and_as_copies(kept, monkeypatch):
     assert experiment.field("cycles").all()
 
 
-def test_a_run_that_fails_is_not_kept(kept, monkeypatch):
-    monkeypatch.setattr(reruns, "LONG_CYCLES", 0)
-    harness = Experiment(AES, 1, seed=1)._bench._harness
-    kept.clear()
-    rows = {field.name: np.zeros((1, field.size), np.uint8) for field in harness.operation.inputs}
-    raw = reruns.run(harness.emulator(trigger=False, max_cycles=99), "", harness.inputs(rows, 1), 1)
-    assert raw["status"][0] != DONE and not kept and not reruns.has_ended("")
+def test_a_lower_limit_of_cycles_is_another_run_and_its_hang_is_not_kept(kept, monkeypatch):
+    monkeypatch.setattr(reruns, "LONG_CYCLES", 1)
+    experiment = Experiment("aes128/plain@rtl", 4, seed=1)
+    pilot = {name: experiment.field(name) for name in ("key", "plaintext")}, 4
+    core = dataclasses.replace(experiment._circuit(), max_cycles=3)
+    assert len(kept) == 4
+    with pytest.raises(TargetError, match="never finishes"):
+        NetlistBench(core, pilot, model=None, delays=None, window=Window(), noise=0, seed=0, jobs=1)
+    assert len(kept) == 4

@@ -9,12 +9,12 @@ import numpy as np
 
 from leaklab import _native
 from leaklab._runtime import Array
+from leaklab.captures import reruns
 from leaklab.captures.bench import Footprint, Outcome, Window
-from leaklab.captures.core_bench import CoreBench, Recorder
-from leaklab.captures.emulator import reruns
+from leaklab.captures.core_bench import CoreBench, Raw, Recorder
 from leaklab.captures.emulator.archive import archive
 from leaklab.captures.emulator.footprint import footprint
-from leaklab.captures.emulator.harness import Harness, Inputs
+from leaklab.captures.emulator.harness import DONE, Harness, Inputs
 from leaklab.captures.emulator.inspector import EmulatorInspector
 from leaklab.captures.faults.firmware.bench import FirmwareFaults
 from leaklab.targets.building import Callee
@@ -50,8 +50,18 @@ class EmulatorBench(CoreBench):
         self._described = self._harness.describe(trigger=self._trigger, function=function)
 
     def run(self, inputs: Rows, rows: range) -> Outcome:
-        given = self._harness.inputs(inputs, len(rows))
-        return self._outcome(reruns.run(self._emulator, self._described, given, self._jobs), rows)
+        registers, memory = self._harness.inputs(inputs, len(rows))
+        addresses = [address for address, _ in memory]
+
+        def simulate(tables: Sequence[Array]) -> Raw:
+            given = tables[0], list(zip(addresses, tables[1:], strict=True))
+            return self._emulator.run(given, self._jobs)
+
+        tables = [registers, *(table for _, table in memory)]
+        raw = reruns.run(
+            self._described, tables, simulate, lambda raw: raw["elapsed"] * (raw["status"] == DONE)
+        )
+        return self._outcome(raw, rows)
 
     def _try_out(self, inputs: Rows, count: int) -> None:
         if count > 1 and not reruns.has_ended(self._described):

@@ -172,7 +172,8 @@ class Harness:
 
     def describe(self, *, trigger: bool, function: str | None) -> str:
         """All that decides, with the inputs, how a run of that :meth:`emulator` ends."""
-        return repr((self._contents.hexdigest(), self._settings(trigger, function, False)))
+        places = [self.addresses.get(field.name) for field in self.operation.inputs]
+        return repr((self._contents.hexdigest(), places, self._settings(trigger, function, False)))
 
     def _settings(self, trigger: bool, function: str | None, setup: bool) -> dict[str, Any]:
         firmware, names = self.callee.firmware, self.trigger

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from leaklab import _native
 from leaklab._runtime import Array
+from leaklab.captures import reruns
 from leaklab.captures.bench import Window
 from leaklab.captures.faults.rtl.bench import NetlistFaults
 from leaklab.captures.netlist.simulator import modelled, parse_assignments
@@ -19,6 +23,8 @@ LANES = _native.NETLIST_LANES
 MAX_BATCH_ROWS = 1 << 14
 #: A batch is about this many evaluations of a gate, to report progress and to heed an interrupt.
 _BATCH_WORK = 1 << 30
+#: Evaluating so many nets takes about as long, for a full batch, as a cycle of firmware.
+_NETS_PER_CPU_CYCLE = 20
 
 
 class NetlistBench(RtlBench):
@@ -54,6 +60,8 @@ class NetlistBench(RtlBench):
             provenance={"bench": "netlist", "model": self.model, **stated},
             samples_per_cycle=len(chosen) if glitch else 1,
         )
+        archived = sorted(self.metadata.attachments.items())
+        self._described = repr([(name, hashlib.sha256(data).digest()) for name, data in archived])
         self._try_out(*pilot)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -65,8 +73,16 @@ class NetlistBench(RtlBench):
 
     def _simulate(self, packed: Array, traces: Array | None = None, first: int = 0) -> Raw:
         if traces is None:
-            return self.simulator.run(packed, self.core.max_cycles, self.jobs)
+            return reruns.run(self._described, [packed], self._run, self._effort)
         return self.simulator.record(packed, traces, first, self.core.max_cycles, self.jobs)
+
+    def _run(self, tables: Sequence[Array]) -> Raw:
+        return self.simulator.run(tables[0], self.core.max_cycles, self.jobs)
+
+    def _effort(self, raw: Raw) -> Array:
+        """Per row that ended, the cycles of firmware that would take as long."""
+        cycles = raw["cycles"].sum(axis=1, dtype=np.int64) * (raw["cycles"] != _native.NEVER).all(1)
+        return np.asarray(cycles * len(self.core.netlist) // _NETS_PER_CPU_CYCLE)
 
     def circuit(self) -> Core:
         return self.core
