@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from leaklab.errors import InputError
 from leaklab.targets.building import Core
 from leaklab.targets.place import Place
 from leaklab.targets.primitive import Rows
+
+#: How each row of a run ended, in the simulator's own terms.
+Raw: TypeAlias = Mapping[str, Array]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 
 from leaklab import _native
 from leaklab._runtime import Array
-from leaklab.captures.bench import Bench, Outcome, Piece, Window
+from leaklab.captures.bench import Bench, Outcome, Piece, Raw, Window
 from leaklab.captures.inputs import stream
 from leaklab.captures.metadata import Metadata, SourceMap
 from leaklab.captures.scopes import CLOCK_HZ, Scope
@@ -22,7 +22,6 @@ from leaklab.targets.primitive import Operation, Rows
 LANES = 64
 MAX_BATCH_ROWS = 1 << 14
 
-Raw: TypeAlias = Mapping[str, Array]
 #: The instrument, a bit for each component of the model, and the number of the first row.
 Recorder: TypeAlias = tuple[_native.Instrument, int, int]
 

@@ -8,22 +8,21 @@ from __future__ import annotations
 
 import collections
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from leaklab._runtime import Array
+from leaklab.captures.bench import Raw
 
-Ends: TypeAlias = Mapping[str, Array]
-
-#: Runs of fewer cycles of a processor are as quick to repeat, and more rows are not the first few.
+#: A shorter run, in a processor's cycles, is not worth remembering.
 LONG_CYCLES = 1 << 21
+#: Only an experiment's first rows run more than once, and they come in small batches.
 _MAX_ROWS = 512
 _KEPT_ROWS, _MAX_ROW_BYTES = 2048, 1 << 15
 
 #: By the simulator's description and a hash of the row's inputs.
-_ended: collections.OrderedDict[tuple[str, bytes], Ends] = collections.OrderedDict()
+_ended: collections.OrderedDict[tuple[str, bytes], Raw] = collections.OrderedDict()
 
 
 def has_ended(described: str) -> bool:
@@ -34,9 +33,9 @@ def has_ended(described: str) -> bool:
 def run(
     described: str,
     tables: Sequence[Array],
-    simulate: Callable[[Sequence[Array]], Ends],
-    cycles: Callable[[Ends], Array],
-) -> Ends:
+    simulate: Callable[[Sequence[Array]], Raw],
+    cycles: Callable[[Raw], Array],
+) -> Raw:
     """What ``simulate(tables)`` gives. It runs only the rows that are not remembered.
 
     ``described`` must be all that decides, with a row of each table, how the row ends. ``cycles``
@@ -65,11 +64,11 @@ def _key(described: str, tables: Sequence[Array], row: int) -> tuple[str, bytes]
     return described, digest.digest()
 
 
-def _row(ends: Ends, at: int) -> Ends:
+def _row(ends: Raw, at: int) -> Raw:
     return {name: np.array(values[at]) for name, values in ends.items()}
 
 
-def _remember(key: tuple[str, bytes], row: Ends) -> None:
+def _remember(key: tuple[str, bytes], row: Raw) -> None:
     _ended[key] = row
     if len(_ended) > _KEPT_ROWS:
         _ended.popitem(last=False)

@@ -4,24 +4,20 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from leaklab import _native
 from leaklab._runtime import Array
 from leaklab.captures import scopes
-from leaklab.captures.bench import Bench, Outcome, Piece, Window
+from leaklab.captures.bench import Bench, Outcome, Piece, Raw, Window
 from leaklab.captures.inputs import stream
 from leaklab.captures.metadata import Metadata
 from leaklab.captures.netlist.archive import archive
 from leaklab.errors import InputError, TargetError
 from leaklab.targets.building import Core
 from leaklab.targets.primitive import Rows
-
-#: Packed ``outputs``; ``cycles`` as rows × steps, with ``_native.NEVER`` for a step that did not
-#: end; and whether each row raised its ``alarm``.
-Raw: TypeAlias = Mapping[str, Array]
 
 
 class RtlBench(Bench):
@@ -58,7 +54,9 @@ class RtlBench(Bench):
     def _simulate(self, packed: Array, traces: Array | None = None, first: int = 0) -> Raw:
         """Runs ``packed`` rows, filling any float32 ``traces`` from sample ``first`` on.
 
-        Samples have no noise yet, and are zero once a row has ended.
+        Samples have no noise yet, and are zero once a row has ended. The result has the packed
+        ``outputs``; ``cycles`` as rows × steps, with ``_native.NEVER`` for a step that did not
+        end; and whether each row raised its ``alarm``.
         """
 
     def _try_out(self, inputs: Rows, count: int) -> None:

@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from leaklab.captures.netlist.simulator import DEFAULT_ASSIGNMENTS
 from tests.support.built_in import TARGETS, case, cycles, symmetric
 from tests.support.commands import leaklab, measured
 
@@ -44,6 +45,10 @@ def options(target, model, inputs):
     return "--model", model, *chosen[inputs]
 
 
+def affordable(target, model, effort=1, least=128):
+    return min(max(int(effort * QUICK_CYCLES[model] / cycles(target)), least), 20_000 * effort)
+
+
 def assert_clean(done, model, traces):
     assert (done.status, done.json["verdict"], done.json["traces"]) == (0, "none-detected", traces)
     assert done.json["provenance"]["model"] == model and done.json["window"] is None
@@ -54,7 +59,7 @@ def assert_clean(done, model, traces):
     rtl=[("toggle", "usual"), ("glitch", "zeros"), ("toggle", "key")],
 )
 def test_no_first_order_leak(target, model, inputs):
-    traces = min(max(int(QUICK_CYCLES[model] / cycles(target)), 1024), 20_000)
+    traces = affordable(target, model, least=1024)
     assert_clean(tvla(target, traces, *options(target, model, inputs)), model, traces)
 
 
@@ -81,14 +86,10 @@ def test_masks_off_leaks(target, model, inputs):
     assert (done.status, done.json["verdict"]) == (1, "leak")
 
 
-def affordable(target, model, effort):
-    return min(max(int(effort * QUICK_CYCLES[model] / cycles(target)), 128), 20_000 * effort)
-
-
 def opening(target):
     """The first cycles, which are all that a quick run or a control sees of a long operation."""
     model = "toggle" if target.platform == "rtl" else "value"
-    usual = int(QUICK_CYCLES[model] / affordable(target, model, 1))
+    usual = int(QUICK_CYCLES[model] / affordable(target, model))
     return (LATE_START | FIRST_ATTEMPT).get(target.primitive, usual)
 
 
@@ -112,7 +113,7 @@ def test_other_masked_targets_hold_and_leak_with_masks_off(target, effort):
     model = "value" if target.platform != "rtl" else "glitch" if effort > 1 else "toggle"
     traces = affordable(target, model, effort)
     # Each assignment of delays takes a core of thousands of cycles half a minute.
-    delays = 2 if cycles(target) > 2000 else 16
+    delays = 2 if cycles(target) > 2000 else len(DEFAULT_ASSIGNMENTS)
     more = ["--model", model, *["--delays", delays] * (model == "glitch")]
     start = f":{opening(target) * (delays if model == 'glitch' else 1)}"
     for window in [start] if effort == 1 or target.primitive in FIRST_ATTEMPT else whole(target):

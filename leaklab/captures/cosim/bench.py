@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from leaklab._runtime import Array
-from leaklab.captures.bench import Window
+from leaklab.captures.bench import Raw, Window
 from leaklab.captures.cosim.pool import Pool, Row
 from leaklab.captures.formats.base import listed
-from leaklab.captures.rtl_bench import Raw, RtlBench
+from leaklab.captures.rtl_bench import RtlBench
 from leaklab.errors import InputError, unknown
 from leaklab.targets.building import Core
 from leaklab.targets.primitive import Rows

@@ -10,8 +10,8 @@ import numpy as np
 from leaklab import _native
 from leaklab._runtime import Array
 from leaklab.captures import reruns
-from leaklab.captures.bench import Footprint, Outcome, Window
-from leaklab.captures.core_bench import CoreBench, Raw, Recorder
+from leaklab.captures.bench import Footprint, Outcome, Raw, Window
+from leaklab.captures.core_bench import CoreBench, Recorder
 from leaklab.captures.emulator.archive import archive
 from leaklab.captures.emulator.footprint import footprint
 from leaklab.captures.emulator.harness import DONE, Harness, Inputs

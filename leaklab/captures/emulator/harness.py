@@ -9,7 +9,7 @@ import numpy as np
 
 from leaklab import _native
 from leaklab._runtime import Array
-from leaklab.captures.core_bench import Raw
+from leaklab.captures.bench import Raw
 from leaklab.captures.emulator.prelude import PRELUDE_BYTES, prelude
 from leaklab.errors import InputError, TargetError
 from leaklab.targets.building import Callee

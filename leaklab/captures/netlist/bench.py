@@ -11,10 +11,10 @@ import numpy as np
 from leaklab import _native
 from leaklab._runtime import Array
 from leaklab.captures import reruns
-from leaklab.captures.bench import Window
+from leaklab.captures.bench import Raw, Window
 from leaklab.captures.faults.rtl.bench import NetlistFaults
 from leaklab.captures.netlist.simulator import modelled, parse_assignments
-from leaklab.captures.rtl_bench import Raw, RtlBench
+from leaklab.captures.rtl_bench import RtlBench
 from leaklab.errors import InputError
 from leaklab.targets.building import Core
 from leaklab.targets.primitive import Rows

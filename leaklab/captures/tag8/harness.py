@@ -6,7 +6,7 @@ import numpy as np
 
 from leaklab import _native
 from leaklab._runtime import Array
-from leaklab.captures.core_bench import Raw
+from leaklab.captures.bench import Raw
 from leaklab.errors import InputError, TargetError
 from leaklab.targets.building import Routine
 from leaklab.targets.primitive import Field, Rows
