@@ -141,3 +141,16 @@ def test_the_points_predict_the_states_of_fips_197():
     toggled = point.intermediate(point.known(ciphertext), subkey) ^ point.neighbour(ciphertext)
     assert (toggled == (last ^ ciphertext)[:, model.SHIFT_ROWS]).all()
     assert (point.key(subkey[0]) == key).all()
+
+
+@pytest.mark.parametrize("numpy_counts", [True, False])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.uint32, np.uint64])
+def test_weights_are_counts_of_bits_in_the_same_type(dtype, numpy_counts, monkeypatch):
+    if not numpy_counts:
+        monkeypatch.delattr(np, "bitwise_count", raising=False)
+    most = np.iinfo(dtype).max
+    values = np.random.default_rng(1).integers(0, most, 500, dtype)
+    values[:2] = 0, most
+    weights = hamming_weight(values)
+    assert weights.dtype == dtype
+    assert weights.tolist() == [value.bit_count() for value in values.tolist()]

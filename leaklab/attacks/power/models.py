@@ -25,7 +25,9 @@ _NAMES = ("weight", "identity", "distance", "bit0")
 
 
 def hamming_weight(values: Array) -> Array:
-    """The number of set bits in each unsigned value."""
+    """The number of set bits in each unsigned value, in the values' own type."""
+    if hasattr(np, "bitwise_count"):  # from NumPy 2 on
+        return np.asarray(np.bitwise_count(values), values.dtype)
     wide = values.dtype.type
     ones = np.iinfo(values.dtype).max
     values = values - ((values >> wide(1)) & wide(ones // 3))
