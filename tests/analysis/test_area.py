@@ -62,6 +62,15 @@ def test_copies_count_apart_and_paths_cross_modules(tmp_path):
     assert found.depth == 2
 
 
+def test_a_very_wide_comparison_is_mapped_beside_other_modules(tmp_path):
+    same = "module same (input [4095:0] a, b, output y); assign y = a == b; endmodule"
+    body = "same wide ({1024{a}}, {1024{b}}, y[3]); x #(3) narrow (a[2:0], b[2:0], y[2:0]);"
+    wide, narrow, _ = area_of(tmp_path, body, f"{XOR}\n{same}").modules
+    # An XOR for each bit, and a tree that is smaller than one of two-input ANDs.
+    assert wide.module == "same" and 2 * 4096 < wide.area_ge < 2 * 4096 + 4095 * 4 / 3
+    assert narrow == ModuleArea("x", 1, 6, 0)
+
+
 def test_area_is_cached_until_the_source_changes(tmp_path, monkeypatch):
     first = area_of(tmp_path, "assign y = a ^ b;")
     monkeypatch.setattr(mapping, "run_yosys", lambda *_: 1 / 0)

@@ -17,9 +17,16 @@ from leaklab.targets.rtl.design import Design, Staged
 from leaklab.targets.rtl.synthesis import SCRIPT
 from leaklab.targets.rtl.yosys import find_yosys, run_yosys
 
+#: ABC's ``dch`` takes minutes on a comparison of thousands of bits, so such modules skip it.
+_MARKING = "setattr -mod -set ll_wide 1 t:$eq t:$ne %u r:A_WIDTH>2048 %i %m"
+_ABC = {"usual.abc": b"strash\ndc2\ndc2\ndch\nmap -a\n", "wide.abc": b"strash\ndc2\ndc2\nmap -a\n"}
 #: Yosys hands ABC one module's logic at a time, without its flip-flops.
-_MAPPING = ("abc -liberty cells.lib -script area.abc", "opt_clean", "write_json out.json")
-_ABC = "strash\ndc2\ndc2\ndch\nmap -a\n"
+_MAPPING = (
+    "abc -liberty cells.lib -script usual.abc A:ll_wide %n",
+    "abc -liberty cells.lib -script wide.abc A:ll_wide",
+    "opt_clean",
+    "write_json out.json",
+)
 _FLOP = re.compile(r"\$_DFF_[PN]([PN][01])?_")
 
 
@@ -57,8 +64,8 @@ class Area:
 def area(design: Design) -> Area:
     """Maps a design that synthesises, unless the result is cached."""
     staged, version = Staged(design), find_yosys().version
-    files = {"cells.lib": cells.liberty().encode(), "area.abc": _ABC.encode()}
-    commands = [*SCRIPT, *_MAPPING]
+    files = {"cells.lib": cells.liberty().encode(), **_ABC}
+    commands = [_MARKING, *SCRIPT, *_MAPPING]
 
     def make() -> bytes:
         modules = json.loads(run_yosys(staged, commands, "out.json", files))["modules"]
