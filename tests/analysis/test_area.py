@@ -52,7 +52,9 @@ def test_small_designs(tmp_path, body, expected, flip_flops, depth):
     assert (found.area_ge, found.flip_flops, found.depth) == (round(expected, 2), flip_flops, depth)
 
 
-def test_copies_count_apart_and_paths_cross_modules(tmp_path):
+@pytest.mark.parametrize("yosys", ["", pytest.param("yowasp", marks=pytest.mark.full)])
+def test_copies_count_apart_and_paths_cross_modules(tmp_path, yosys, monkeypatch):
+    monkeypatch.setenv("LEAKLAB_YOSYS", yosys)
     body = """wire [3:0] p, q, unused;
     x #(4) one (a, b, p), two (a, b, q), idle (a, b, unused);
     x #(2) low (p[1:0], q[1:0], y[1:0]);

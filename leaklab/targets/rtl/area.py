@@ -15,15 +15,16 @@ from leaklab.targets.cache import cached
 from leaklab.targets.rtl import cells
 from leaklab.targets.rtl.design import Design, Staged
 from leaklab.targets.rtl.synthesis import SCRIPT
-from leaklab.targets.rtl.yosys import find_yosys, run_yosys
+from leaklab.targets.rtl.yosys import find_yosys, run_yosys, written_name
 
 #: ABC's ``dch`` takes minutes on a comparison of thousands of bits, so such modules skip it.
-_MARKING = "setattr -mod -set ll_wide 1 t:$eq t:$ne %u r:A_WIDTH>2048 %i %m"
+#: They are known by the wire that Yosys makes for the bits that differ.
+_WIDE = "w:*simplemap_eqne* s:2049:1000000000 %i %m"
 _ABC = {"usual.abc": b"strash\ndc2\ndc2\ndch\nmap -a\n", "wide.abc": b"strash\ndc2\ndc2\nmap -a\n"}
 #: Yosys hands ABC one module's logic at a time, without its flip-flops.
 _MAPPING = (
-    "abc -liberty cells.lib -script usual.abc A:ll_wide %n",
-    "abc -liberty cells.lib -script wide.abc A:ll_wide",
+    f"abc -liberty cells.lib -script usual.abc {_WIDE} %n",
+    f"abc -liberty cells.lib -script wide.abc {_WIDE}",
     "opt_clean",
     "write_json out.json",
 )
@@ -65,7 +66,7 @@ def area(design: Design) -> Area:
     """Maps a design that synthesises, unless the result is cached."""
     staged, version = Staged(design), find_yosys().version
     files = {"cells.lib": cells.liberty().encode(), **_ABC}
-    commands = [_MARKING, *SCRIPT, *_MAPPING]
+    commands = [*SCRIPT, *_MAPPING]
 
     def make() -> bytes:
         modules = json.loads(run_yosys(staged, commands, "out.json", files))["modules"]
@@ -103,8 +104,7 @@ class _Circuit:
 
     def _place(self, kind: str) -> int:
         module, here = self._modules[kind], len(self._instances)
-        written = module["attributes"].get("hdlname", kind).lstrip("\\")
-        self._instances.append(re.sub(r"^\$paramod[^\\]*\\([^\\]*).*", r"\1", written))
+        self._instances.append(written_name(kind, module))
         for cell in module["cells"].values():
             kind = cell["type"]
             pins = {pin: [(here, bit) for bit in bits] for pin, bits in cell["connections"].items()}

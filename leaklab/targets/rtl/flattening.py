@@ -10,6 +10,7 @@ from leaklab.errors import BuildError
 from leaklab.targets.rtl.design import Staged
 from leaklab.targets.rtl.netlist import AND, MAX_NETS, MUX, NOT, OR, XOR, Instance, Signal
 from leaklab.targets.rtl.sources import Lines
+from leaklab.targets.rtl.yosys import written_name
 
 #: The attribute of the variable that a flip-flop was written as, which may have other names too.
 REGISTER_MARK = "leaklab_register"
@@ -113,8 +114,7 @@ class Flattened:
     def _place(self, kind: str, path: str, line: int) -> dict[str, list[int]]:
         """Adds one instance of a module, and gives the wires of its ports."""
         module = self._modules[kind]
-        written = module["attributes"].get("hdlname", kind).lstrip("\\")
-        written = re.sub(r"^\$paramod[^\\]*\\([^\\]*).*", r"\1", written)
+        written = written_name(kind, module)
         if "blackbox" in module["attributes"]:
             raise BuildError(
                 f"the module {written}{self.lines.where(line)} is empty or a black box"

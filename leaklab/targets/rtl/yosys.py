@@ -13,7 +13,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from leaklab.errors import BuildError
 from leaklab.targets.rtl.design import Staged
@@ -79,6 +79,13 @@ def run_yosys(
         if done.returncode or not (work / result).is_file():
             raise BuildError(staged.reworded(_complaint(done, staged)))
         return (work / result).read_bytes()
+
+
+def written_name(kind: str, module: Mapping[str, Any]) -> str:
+    """The name that a module of Yosys's JSON has in the source."""
+    # A name that looks like bits, such as x, comes with a space after it.
+    name = module["attributes"].get("hdlname", kind).strip("\\ ")
+    return re.sub(r"^\$paramod[^\\]*\\([^\\]*).*", r"\1", name)
 
 
 def _run(yosys: Yosys, work: Path) -> subprocess.CompletedProcess[str]:
