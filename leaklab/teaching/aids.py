@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 import numpy.typing as npt
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.targets.aes128.model import SBOX
 
@@ -14,5 +15,5 @@ AES_SBOX: Array = SBOX.copy()
 
 def weight(values: npt.ArrayLike) -> Array:
     """The number of ones in each of some whole numbers that are not negative."""
-    words = np.asarray(values).astype(np.uint64, order="C")
-    return np.asarray(np.unpackbits(words[..., None].view(np.uint8), axis=-1).sum(-1, np.int64))
+    words = np.asarray(values).astype(np.uint64)
+    return hamming_weight(words.ravel()).astype(np.int64).reshape(words.shape)

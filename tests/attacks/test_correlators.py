@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from leaklab import _native
+from leaklab._bits import hamming_weight
 from leaklab.attacks.power.correlators import ProductCorrelator, XorCorrelator
 from leaklab.attacks.power.direct import DirectCorrelator
-from leaklab.attacks.power.models import hamming_weight, predictor
+from leaklab.attacks.power.models import predictor
 from leaklab.attacks.power.ranking import Ranking
 from leaklab.captures.arrays import ArrayTraces
 from leaklab.targets.aes128 import model

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from leaklab._bits import hamming_weight
 from leaklab.attacks import list_scenarios, play
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.scenarios import _low_bits, _mldsa
 from leaklab.targets.mldsa import model
 from leaklab.targets.mldsa.encoding import RING, Q

@@ -8,10 +8,10 @@ import types
 import numpy as np
 import pytest
 
+from leaklab._bits import hamming_weight
 from leaklab.analysis import snr, tvla
 from leaklab.attacks import cpa, dpa, lra, profile
 from leaklab.attacks.finishing import attempt
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.staged import columns, correlation
 from leaklab.attacks.staged.beam import walk
 from leaklab.captures.arrays import ArrayTraces

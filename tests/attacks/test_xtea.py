@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from leaklab.attacks.power.models import hamming_weight
+from leaklab._bits import hamming_weight
 from leaklab.attacks.solvers import fault_solver
 from leaklab.captures import Experiment
 from leaklab.targets.xtea import model

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from leaklab._bits import hamming_weight
 from leaklab.attacks import fault
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.captures import Experiment, run
 from leaklab.targets import load
 from leaklab.targets.building import core

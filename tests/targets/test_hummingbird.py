@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
+from leaklab._bits import hamming_weight
 from leaklab.attacks import fault
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.solvers import fault_solver
 from leaklab.captures import Experiment
 from leaklab.errors import InputError

@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.profiled.networks import Network, PartModel
 from leaklab.attacks.profiled.points import Points
 from leaklab.captures.traceset import Batch

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array, Progress
 from leaklab.analysis.inputs import as_trace_set, no_samples, sample_range
 from leaklab.analysis.labels import WithField, intermediates
 from leaklab.analysis.memory import require_memory
 from leaklab.analysis.streaming import accumulate
 from leaklab.attacks.finishing.attempt import choose_point
-from leaklab.attacks.power.models import bit_predictor, hamming_weight
+from leaklab.attacks.power.models import bit_predictor
 from leaklab.attacks.power.pairs import Pairs, plan_pairs, whole
 from leaklab.attacks.power.unprofiled import check_order
 from leaklab.attacks.profiled.classifiers import Examples, check_classifier, train

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.targets.lattice.rings import Ring
 
 #: The guesses that survive a step, and the bits that a step adds. The first step tries ``_START``

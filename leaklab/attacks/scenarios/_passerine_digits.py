@@ -14,8 +14,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.targets.bluejay import model
 
 #: 2^32 modulo each modulus.

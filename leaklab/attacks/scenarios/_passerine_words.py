@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.playing.device import Device
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.scenarios import _bluejay
 from leaklab.attacks.scenarios._passerine_digits import DELTAS, DigitSearch, estimates
 from leaklab.targets.bluejay import model

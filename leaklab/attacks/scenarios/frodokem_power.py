@@ -13,10 +13,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.playing.device import Device
 from leaklab.attacks.playing.scenario import Claim, Scenario
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.scenarios import _frodokem
 from leaklab.attacks.scenarios._frodokem import GUESSES
 from leaklab.targets.frodokem.model import N_BAR, SETS

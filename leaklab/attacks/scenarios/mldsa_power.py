@@ -12,10 +12,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.playing.device import Device
 from leaklab.attacks.playing.scenario import Claim
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.scenarios import _low_bits, _mldsa
 from leaklab.attacks.scenarios._reduction import echelon
 from leaklab.attacks.scenarios._signatures import scenario

@@ -14,10 +14,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.playing.device import Device
 from leaklab.attacks.playing.scenario import Claim, GaveUp, Scenario, Truth
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.scenarios import _mlkem
 from leaklab.targets.mlkem.model import RING, SCHEMES, N, Q, Scheme, packed, polynomials
 

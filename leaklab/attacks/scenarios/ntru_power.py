@@ -11,10 +11,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.playing.device import Device
 from leaklab.attacks.playing.scenario import Claim, GaveUp, Scenario
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.scenarios import _ntru
 from leaklab.attacks.scenarios._convolution import follow
 from leaklab.targets.lattice import cyclic

@@ -10,10 +10,10 @@ import itertools
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.playing.device import Chosen, Device, Replica
 from leaklab.attacks.playing.scenario import Claim, GaveUp, Keys, Scenario
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.scenarios._butterflies import Candidates, Network
 from leaklab.attacks.scenarios._calls import bodies
 from leaklab.captures.faults.firmware.bench import FirmwareFaults

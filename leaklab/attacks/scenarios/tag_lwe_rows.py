@@ -10,6 +10,7 @@ import functools
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.playing.device import Device
 from leaklab.attacks.playing.scenario import GaveUp
@@ -30,9 +31,7 @@ def _distances(windows: Array, others: Array, weights: Array | float = 1) -> Arr
 
 
 def _weights(words: Array) -> Array:
-    octets = np.ascontiguousarray(words, "<u4")[..., None].view(np.uint8)
-    table = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).sum(axis=1)
-    return np.asarray(table.astype(np.float32)[octets] @ np.ones(4, np.float32))
+    return hamming_weight(words.astype(np.uint32)).astype(np.float32)
 
 
 class _Profile:

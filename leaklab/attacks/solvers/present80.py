@@ -9,9 +9,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.finishing.enumeration import best_first
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.solvers import FaultSolver, Narrowed, NarrowingSolver
 from leaklab.attacks.staged.beam import as_text
 from leaklab.targets.points import StagedPoint

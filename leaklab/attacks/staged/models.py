@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.analysis.memory import require_memory
 from leaklab.attacks.power.models import (
     Model,
     call_model,
-    hamming_weight,
     load_model,
     required_arguments,
 )

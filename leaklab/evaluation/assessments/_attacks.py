@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from leaklab import analysis, attacks
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.analysis.labels import intermediates
 from leaklab.attacks import Profile
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.evaluation.assessments._locating import MAX_STRIDE
 from leaklab.evaluation.assessments._traces import AnyPoint, Attack, Traces
 from leaklab.targets.points import AttackPoint, StagedPoint

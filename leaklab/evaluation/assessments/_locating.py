@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.captures import Experiment
 from leaklab.evaluation.assessments._traces import Traces
 from leaklab.targets.points import StagedPoint

@@ -13,6 +13,7 @@ import math
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.attacks.differential.results import Bias, SifaResult
 from leaklab.attacks.solvers.aes128.pairs import distinct_rows
@@ -143,5 +144,5 @@ def _score(sums: Array, rows: Array) -> Array:
 def _signs() -> Array:
     """``[mask, value]``: 1 where the masked value has even parity, else -1."""
     masked = (np.arange(256)[:, None] & np.arange(256)).astype(np.uint8)
-    signs: Array = 1 - 2 * (np.unpackbits(masked[..., None], axis=2).sum(2) % 2).astype(np.float32)
+    signs: Array = 1 - 2 * (hamming_weight(masked) % 2).astype(np.float32)
     return signs

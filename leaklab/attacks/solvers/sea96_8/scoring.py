@@ -6,8 +6,8 @@ from, whether or not the solver here finishes that attack.
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.targets.sea96_8 import model
 
 #: The solver gains little from faults before the last 6 rounds; so many are counted.

@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.attacks.solvers import Narrowed
 from leaklab.attacks.solvers.xtea.peeling import ROUNDS, master_key, peel
 from leaklab.targets.xtea import model

@@ -6,8 +6,8 @@ from, whether or not the solver here finishes that attack.
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
-from leaklab.attacks.power.models import hamming_weight
 from leaklab.targets.xtea import model
 
 #: The solver uses faults in the last 8 rounds; so many more are counted.

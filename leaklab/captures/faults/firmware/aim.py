@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
 from leaklab.captures.bench import Window
 from leaklab.captures.faults.bench import Choice
@@ -12,7 +13,6 @@ from leaklab.captures.faults.firmware.base import CoreFaults
 from leaklab.captures.inputs import random_rows
 from leaklab.errors import InputError
 
-_ONES = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1).sum(axis=1, dtype=np.uint8)
 _LATEST = (1 << 32) - 1
 
 
@@ -44,7 +44,7 @@ def unpacked(chosen: Array, steps: int) -> Array:
 def thinned(chosen: Array, most: int, seed: int) -> tuple[Array, int]:
     """A random one in so many of the steps, such that there are ``most`` at most; and how many."""
     one_in = 1
-    while _ONES[chosen].sum(dtype=np.int64) > most:
+    while hamming_weight(chosen).sum(dtype=np.int64) > most:
         chosen = chosen & random_rows(seed, f"thinning {one_in}", range(1), len(chosen))[0]
         one_in *= 2
     return chosen, one_in
