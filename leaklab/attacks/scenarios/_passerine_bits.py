@@ -1,7 +1,7 @@
 """Reads the bits of Y from one trace of the bit-serial code, by a hidden Markov model.
 
-A state is a cycle of an instruction together with the bit that is being handled. One run of the
-attacker's copy gives each state's power and what can follow it. So it serves code that branches,
+A state is a cycle of an instruction together with the bit that is being handled. Runs of the
+attacker's copy give each state's power and what can follow it. So it serves code that branches,
 where the bit shows in the path, and code that does not, where it shows in the data.
 """
 
@@ -12,47 +12,63 @@ from collections.abc import Iterator
 import numpy as np
 
 from leaklab._runtime import Array
-from leaklab.attacks.playing.device import Device
+from leaklab.attacks.playing.device import Device, Replica
 from leaklab.attacks.playing.scenario import GaveUp
 from leaklab.attacks.scenarios import _bluejay, _calls
+from leaklab.targets.primitive import Rows
 
 WINDOW = "passerine_randomiser"
 #: The trace is decoded in pieces side by side, which overlap by a margin that is then dropped.
 _PIECE, _MARGIN, _TOGETHER = 1024, 96, 256
 #: A rare state's variance is taken as if it had this many more samples of the usual one.
 _PRIOR = 4
+#: The messages among which two are chosen for the copy.
+_CANDIDATES = 32
+#: The ranges of a state's address, its bit, its instruction's cycles, and its cycle among those.
+_LABELS = (1 << 32, 2, 256, 256)
+
+
+def _both_endings(copy: Replica, pk: bytes) -> list[Rows]:
+    """The inputs of two runs whose Y end in different bits, since each may return another way."""
+    rows = copy.run("encrypt", _bluejay.fresh_messages(copy, pk, _CANDIDATES))
+    last = _bluejay.reduced_numbers(rows, "y")[:, -1, -1] & 1
+    names = [field.name for field in copy.target.operation().inputs]
+    return [{name: rows[name][[run]] for name in names} for run in (last.argmin(), last.argmax())]
 
 
 class BitReader:
-    """Learns the model from one run of a copy of ``device``."""
+    """Learns the model from two runs of a copy of ``device``."""
 
     def __init__(self, device: Device) -> None:
         copy = device.copy()
-        chosen = _bluejay.fresh_messages(copy, device.public["pk"], 1)
-        trace, rows = copy.traces("encrypt", chosen, window=WINDOW)
-        inputs = {field.name: rows[field.name] for field in copy.target.operation().inputs}
+        runs = [self._cycles(copy, inputs) for inputs in _both_endings(copy, device.public["pk"])]
+        labels, samples = map(np.concatenate, zip(*runs, strict=True))
+        labels, states = np.unique(labels, return_inverse=True)
+        address, self._bits, _, within = np.unravel_index(labels, _LABELS)
+        self._enters = (within == 0) & (address == self._entry)
+        self._turns = (within == 0) & (address == self._head)
+        self._learn(states, samples)
+
+    def _cycles(self, copy: Replica, inputs: Rows) -> tuple[Array, Array]:
+        """Each cycle's label and samples in one run. It notes where a call and a turn begin."""
+        trace, rows = copy.traces("encrypt", inputs, window=WINDOW)
         plan = copy.plan("encrypt", inputs)
         shares = np.unpackbits(_bluejay.reduced_numbers(rows, "y")[0], axis=1)
         self._shape, self._calls = shares.shape, len(_calls.calls(plan, WINDOW))
         bits = np.resize(shares, (self._calls, shares.shape[1])).ravel()
 
         steps = np.flatnonzero(plan.inside(WINDOW))
-        lengths = plan.clean.cycle[steps + 1] - plan.clean.cycle[steps]
-        _, firsts, places, counts = np.unique(
-            plan.clean.pc[steps], return_index=True, return_inverse=True, return_counts=True
-        )
+        addresses = plan.clean.pc[steps]
+        lengths = (plan.clean.cycle[steps + 1] - plan.clean.cycle[steps]).astype(np.int64)
+        _, firsts, counts = np.unique(addresses, return_index=True, return_counts=True)
         if len(bits) not in counts:
             raise GaveUp("this build has no loop over the bits of Y")
-        head, entry = places[firsts[counts == len(bits)].min()], places[0]
-        handled = bits[np.maximum(np.cumsum(places == head) - 1, 0)]
+        self._entry, self._head = addresses[0], addresses[firsts[counts == len(bits)].min()]
+        handled = bits[np.maximum(np.cumsum(addresses == self._head) - 1, 0)]
         within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        size = int(lengths.max()) + 1
-        labels = np.repeat((2 * places + handled) * size + lengths, lengths) * size + within
-        labels, states = np.unique(labels, return_inverse=True)
-        begins, place = labels % size == 0, labels // size**2 // 2
-        self._enters, self._turns = begins & (place == entry), begins & (place == head)
-        self._bits = labels // size**2 % 2
-        self._learn(states, trace[0, : rows["length"][0]].reshape(len(states), -1))
+        parts = [np.repeat(one, lengths) for one in (addresses, handled, lengths)]
+        labels = np.ravel_multi_index((*parts, within), _LABELS)
+        return labels, trace[0, : rows["length"][0]].reshape(len(labels), -1)
 
     def _learn(self, states: Array, samples: Array) -> None:
         seen = np.bincount(states)[:, None]
@@ -68,6 +84,8 @@ class BitReader:
 
         moves = np.bincount(states[1:] * len(seen) + states[:-1], minlength=len(seen) ** 2)
         moves = moves.reshape(len(seen), -1)
+        # A run's calls all begin with the same bit, and the victim's may begin with the other.
+        moves[self._turns] += moves[self._turns].any(axis=0)
         self._before = np.argsort(-moves, axis=1)[:, : np.count_nonzero(moves, axis=1).max()]
         chances = np.take_along_axis(moves / seen.T, self._before, axis=1)
         self._costs = -np.log(np.maximum(chances, 1e-300)).astype(np.float32)
