@@ -28,6 +28,27 @@ def test_one_trace_gives_the_payload(target):
     assert (len(result.key), len(result.recovered["payload"])) == (16, 224)
 
 
+@pytest.mark.parametrize("seed", [111, *(pytest.param(one, marks=full) for one in range(112, 132))])
+def test_the_victims_y_may_begin_and_end_unlike_the_copys(seed):
+    assert play("residue-trace", "bluejay/plain", seed=seed).recovered["payload"]
+
+
+@full
+@pytest.mark.parametrize(
+    ("variant", "seed"),
+    [
+        pytest.param("shuffled", 114, id="seven moduli mistaken"),
+        pytest.param("plain", 135, id="a third digit that carries"),
+        pytest.param("plain", 215, id="a first digit like its half"),
+        pytest.param("plain", 120, id="a factor whose weight is misjudged"),
+        pytest.param("masked", 116, id="two shares"),
+    ],
+)
+def test_hard_numbers_are_read_word_wise(variant, seed):
+    result = play("residue-trace", f"bluejay/{variant}@cortex-m4{WORD_WISE}", seed=seed)
+    assert result.recovered["payload"]
+
+
 @full
 def test_enough_noise_hides_it():
     assert not play("residue-trace", "bluejay/plain", noise=300, seed=1).verified

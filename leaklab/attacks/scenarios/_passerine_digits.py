@@ -10,7 +10,7 @@ from __future__ import annotations
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -25,11 +25,18 @@ DELTAS = np.array([2**32 - b for b in model.BASE], np.uint32)
 _AROUND = 8
 #: So many paths go on at most, and only those whose log-likelihood is this near the best.
 _SHORTLIST, _BEAM, _NEARLY = 256, 8, 25
+#: The best values of an opening digit that go on.
+_RIVALS = 4
+#: The degrees of freedom of a modulus's errors.
+_FREEDOM = 8
 _DIGITS = np.arange(1 << 16, dtype=np.uint32)
 _UNKNOWN = 0x8000
 _BITS = 1 << np.arange(16)
 #: From a digit to its neighbours.
 _FLIPS, _NUDGES = (_BITS[:, None] | _BITS).ravel(), np.append(_BITS, -_BITS)
+
+#: A misfit, and the digits so far.
+_Path: TypeAlias = tuple[float, list[int]]
 
 
 class Estimate(NamedTuple):
@@ -59,6 +66,11 @@ def estimates(profile: Array, known: Array, victim: Array) -> list[Estimate]:
         weights = (middle + victim[:, near] @ fit / explained).astype(np.float32)
         found.append(Estimate(weights, float(wanted.var() * (1 / explained - 1)) + 1e-3, near))
     return found
+
+
+def _tolerant(misfits: Array, terms: int) -> Array:
+    """Student's misfits for normal ones of so many terms: a few moduli may have been mistaken."""
+    return np.asarray(np.log1p(misfits * (2 / _FREEDOM)) * ((_FREEDOM + terms) / 2))
 
 
 def _fitted(given: Array, wanted: Array) -> Array:
@@ -115,49 +127,72 @@ class DigitSearch:
         size = len(_Step._fields)
         self._seen = {2 + i // size: found[i : i + size] for i in range(0, len(found), size)}
 
-    def likeliest(self) -> list[Array]:
-        """Some numbers as bytes, the best first."""
-        paths: list[tuple[float, list[int]]] = [(0, [])]
-        for place in range(len(self._digits)):
-            grown = sorted(self._roughly(paths) if place < 2 else self._exactly(paths, place))
-            # The first two digits are judged again by the steps that multiply them.
-            paths = [
-                (cost * (place > 0), digits)
-                for cost, digits in grown[:_BEAM]
-                if cost <= grown[0][0] + _NEARLY
-            ]
+    def likeliest(self, thorough: bool) -> list[Array]:
+        """Some numbers as bytes, the best first. A ``thorough`` search has more beginnings."""
+        # The first two digits are added to zero, and show only as a factor two steps on. They are
+        # guessed by weights alone, and judged by the steps that multiply them.
+        paths: list[_Path] = [
+            (0, [first, second])
+            for first in self._firsts(thorough)
+            for second in self._seconds(first)
+        ]
+        for place in range(2, len(self._digits)):
+            grown = sorted(self._exactly(paths, place))[:_BEAM]
+            paths = [one for one in grown if one[0] <= grown[0][0] + _NEARLY]
         return [np.array(digits, ">u2").view(np.uint8) for _, digits in paths]
 
-    def _roughly(self, paths: list[tuple[float, list[int]]]) -> Iterator[tuple[float, list[int]]]:
-        """The first two digits are added to zero, and show only as a factor two steps on.
+    def _firsts(self, thorough: bool) -> set[int]:
+        best = self._factors([], _UNKNOWN, _SHORTLIST)
+        if not thorough:
+            return set(best[:_RIVALS])
+        # Weights hardly tell a factor from its double.
+        shifted = {one << 4 >> shift for one in best[:_RIVALS] for shift in range(9)}
+        return {*best[: 2 * _BEAM], *(one for one in shifted if one < len(_DIGITS))}
 
-        What is added there is unknown, but hardly changes the upper half of the sum.
+    def _seconds(self, first: int) -> set[int]:
+        """The third digit carries into this factor, so its best in each quarter is tried."""
+        misfits = self._addends(first * DELTAS, 2)
+        quarters = misfits.reshape(4, -1)
+        thirds = quarters.argmin(axis=1) + quarters.shape[1] * np.arange(4)
+        return {
+            second
+            for third in thirds[misfits[thirds] <= misfits.min() + _NEARLY].tolist()
+            for second in self._factors([first], third, 4 * _BEAM)[:_RIVALS]
+        }
+
+    def _factors(self, digits: list[int], third: int, tried: int) -> list[int]:
+        """Values of the next digit, best first, each judged with the addend that suits it best.
+
+        They are picked by the upper half of the sum, which the unknown addend hardly changes.
         """
-        for cost, digits in paths:
-            step = _horner([*digits, _DIGITS[:, None], _UNKNOWN, _UNKNOWN])[-1]
-            high, product, _, upper, _ = self._seen[len(digits) + 2]
-            pairs = (high, step.high), (product, step.product), (upper, step.upper)
-            misfits = np.sum(
-                [one.misfit(hamming_weight(v).astype(np.float32)).sum(axis=1) for one, v in pairs],
-                axis=0,
-            )
-            for best in np.argpartition(misfits, _BEAM)[:_BEAM].tolist():
-                yield cost + float(misfits[best]), [*digits, best]
+        place = len(digits) + 2
+        step = _horner([*digits, _DIGITS[:, None], third, _UNKNOWN])[-1]
+        high, product, _, upper, _ = self._seen[place]
+        weights = _Step(*(hamming_weight(value).astype(np.float32) for value in step))
+        # The factor is much the same under every modulus, and so is the error of its estimate.
+        level = (high.weights - weights.high).mean(axis=1, keepdims=True)
+        factor = high.misfit(weights.high + level) + product.misfit(weights.product)
+        rough = _tolerant(factor + upper.misfit(weights.upper), 3).sum(axis=1)
 
-    def _shortlist(self, product: Array, place: int) -> Array:
-        """The weights of a sum follow from its carry and its low half, so a table serves."""
+        def misfit(digit: int) -> float:
+            rest = self._addends(step.product[digit], place).min()
+            return float(_tolerant(factor[digit], 2).sum() + rest)
+
+        return sorted(np.argpartition(rough, tried)[:tried].tolist(), key=misfit)
+
+    def _addends(self, product: Array, place: int) -> Array:
+        """Each digit's misfit. A sum's weights follow from its carry and low half, by a table."""
         carry, low = np.divmod(np.arange(34, dtype=np.uint32)[:, None], 17)
         upper = hamming_weight((product >> 16) + carry)
         pairs = zip(self._seen[place][2:], (upper + low, upper, low), strict=True)
-        tables = np.array([one.misfit(weights) for one, weights in pairs], np.float32).sum(axis=0)
+        each = np.array([one.misfit(weights) for one, weights in pairs], np.float32)
+        tables = _tolerant(each.sum(axis=0), len(each))
         misfits = np.zeros(len(_DIGITS), np.float32)
         for table, start in zip(tables.T, (product & 0xFFFF).tolist(), strict=True):
             misfits += table.take(_kinds_of_sum()[start : start + len(_DIGITS)])
-        return _DIGITS[np.argpartition(misfits, _SHORTLIST)[:_SHORTLIST]]
+        return misfits
 
-    def _exactly(
-        self, paths: list[tuple[float, list[int]]], place: int
-    ) -> Iterator[tuple[float, list[int]]]:
+    def _exactly(self, paths: list[_Path], place: int) -> Iterator[_Path]:
         near = np.any([one.near for one in self._seen[place][2:]], axis=0)
         profile, victim = (
             one[..., near] - one[..., near].mean(axis=-2, keepdims=True)
@@ -174,12 +209,14 @@ class DigitSearch:
         fit, victim = (fit @ whitening).astype(np.float32), (victim @ whitening).astype(np.float32)
         for cost, digits in paths:
             before, now = _horner([*digits, 0])[-2:]
-            guesses, scored = self._shortlist(now.product, place), dict[int, float]()
+            order = np.argpartition(self._addends(now.product, place), _SHORTLIST)
+            guesses, scored = _DIGITS[order[:_SHORTLIST]], dict[int, float]()
             while len(guesses):  # the shortlist can miss, but its best is then near the truth
                 errors = (
                     np.tensordot(_features(before, now, guesses[:, None]), fit, (0, 0)) - victim
                 )
-                misfits = np.einsum("gms,gms->g", errors, errors) / 2
+                squares = np.einsum("gms,gms->gm", errors, errors)
+                misfits = _tolerant(squares / 2, errors.shape[-1]).sum(axis=1)
                 scored |= zip(guesses.tolist(), misfits.tolist(), strict=True)
                 ranked = sorted(scored, key=scored.__getitem__)
                 near_best = {

@@ -47,8 +47,8 @@ def _in_order(profile: Array, known: Rows, victim: Array, shown: Rows) -> Array:
     return np.asarray(victim[linear_sum_assignment(misfits)[1]])
 
 
-def read(device: Device, calls: int) -> tuple[list[list[Array]], Rows]:
-    """Guesses of each share of X from one trace with that many ``calls``, and the run's data."""
+def read(device: Device, calls: int) -> tuple[list[DigitSearch], Rows]:
+    """A search for each share of X from one trace with that many ``calls``, and the run's data."""
     copy = device.copy()
     chosen = _bluejay.fresh_messages(copy, device.public["pk"], _PROFILED)
     traces, known = copy.traces("encrypt", chosen, window=WINDOW)
@@ -60,4 +60,4 @@ def read(device: Device, calls: int) -> tuple[list[list[Array]], Rows]:
         profile = np.take_along_axis(profile, places[..., None], axis=1)
         victim = _in_order(profile, known, victim, shown)
     shares = _bluejay.reduced_numbers(known, "x").swapaxes(0, 1)
-    return [DigitSearch(profile, numbers, victim).likeliest() for numbers in shares], shown
+    return [DigitSearch(profile, numbers, victim) for numbers in shares], shown

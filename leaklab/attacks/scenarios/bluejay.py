@@ -24,10 +24,14 @@ def _single_trace(device: Device) -> Claim:
     n, plan = _bluejay.as_number(device.public["pk"]), device.copy().plan("encrypt")
     if plan.firmware.has("passerine_reduce"):
         calls = len(_calls.calls(plan, _passerine_words.WINDOW))
-        shares, shown = _passerine_words.read(device, calls)
+        searches, shown = _passerine_words.read(device, calls)
         c = _bluejay.as_number(shown["ciphertext"].tobytes())
-        guesses = [_bluejay.unmasked(np.array(one)) for one in itertools.product(*shares)]
-        return _bluejay.from_x(next((x for x in guesses if (c - x * x) % n == 0), guesses[0]), c, n)
+        for thorough in (False, True):
+            shares = itertools.product(*(one.likeliest(thorough) for one in searches))
+            guesses = [_bluejay.unmasked(np.array(one)) for one in shares]
+            if fitting := [x for x in guesses if (c - x * x) % n == 0]:
+                break
+        return _bluejay.from_x((fitting or guesses)[0], c, n)
 
     reader = _passerine_bits.BitReader(device)
     trace, shown = device.traces("encrypt", window=_passerine_bits.WINDOW)
