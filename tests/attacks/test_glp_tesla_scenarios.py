@@ -67,6 +67,10 @@ def test_plain_glp_falls_in_each_operation(attack):
     assert play(attack, "glp/plain", seed=1, jobs=1).verified
 
 
+def test_a_copy_that_draws_its_challenge_unusually_slowly_still_aims_true():
+    assert play("skip-nonce-addition", "ringtesla2/plain", 24, seed=139, jobs=1).verified
+
+
 @pytest.mark.full
 @pytest.mark.parametrize("target", ["glp/shuffled", "ringtesla2/shuffled", "ringtesla1/masked"])
 def test_neither_shuffling_nor_masking_stops_a_loop_abort(target):

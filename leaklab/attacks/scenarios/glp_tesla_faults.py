@@ -23,6 +23,8 @@ _KEPT = 32
 _MOST_UNKNOWN = 2 * _KEPT
 #: s·c stays within this many deviations.
 _PRODUCT_TAIL = 6
+#: A fault shows only if its attempt is released, which may be as seldom as one time in nine.
+_TRIES = 128
 
 
 def _divided(
@@ -126,7 +128,9 @@ _SIGNING = [
         primitives=_ALL,
     ),
     *(
-        key_attack("sign", aim, exploit, name=name, summary=summary, primitives=primitives)
+        key_attack(
+            "sign", aim, exploit, name=name, summary=summary, primitives=primitives, runs=_TRIES
+        )
         for name, primitives, aim, exploit, summary in (
             # With y = 0, ring-TESLA's commitments are 0 and it rejects the attempt.
             (
@@ -154,11 +158,15 @@ _SIGNING = [
                 (
                     "skip-nonce-addition",
                     primitives,
-                    Skip("secret_add", call, timed=True),
+                    aim,
                     _no_nonce,
                     "Skips adding y in signing, so that s is z/c.",
                 )
-                for primitives, call in ((_GLP, 1), (_TESLA, 0))
+                for primitives, aim in (
+                    (_GLP, Skip("secret_add", 1, timed=True)),
+                    # Ring-TESLA first draws c by rejection, so no one delay suits every run.
+                    (_TESLA, Skip("secret_add")),
+                )
             ),
         )
     ),

@@ -224,7 +224,7 @@ SCENARIOS = (
         name="skip-nonce-addition",
         summary="Skips adding y in signing, so that s1 is z/c.",
         attack=functools.partial(_without_nonce, Skip("mldsa_add_masks"), False),
-        runs=24,
+        runs=64,
     ),
     _scenario(
         name="differential-fault",
