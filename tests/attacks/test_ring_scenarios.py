@@ -75,5 +75,12 @@ def test_one_trace_gives_the_secret(variant):
 
 
 @pytest.mark.full
+def test_a_trace_that_leaves_doubt_is_followed_by_another():
+    assert play("ntt-template", "ntt257_reduced/shuffled", 1, seed=103).verified is False
+    result = play("ntt-template", "ntt257_reduced/shuffled", seed=103)
+    assert (result.verified, result.runs) == (True, 2)
+
+
+@pytest.mark.full
 def test_enough_noise_stops_the_templates():
     assert not play("ntt-template", "ntt257_reduced/plain", seed=1, noise=30).verified

@@ -151,22 +151,32 @@ def _profile(copy: Replica, network: Network) -> tuple[Array, Array, _Layout, bo
     return np.concatenate(parts), np.concatenate(states), layout, shuffled
 
 
-def _attack(device: Device) -> Claim:
-    ring = RINGS[device.target.primitive]
-    network, copy = Network(ring), device.copy()
-    templates = _Templates(copy, network)
+def _one_trace(
+    device: Device, network: Network, templates: _Templates, masked: bool
+) -> tuple[float, bytes]:
+    """The bits of doubt that a new trace leaves, and the likeliest s."""
+    ring = network.ring
     a_hat = device.random.integers(1, ring.q, ring.n)
     trace, _ = device.traces(
         "multiply", {"a": ring.pack(ring.inverse_ntt(a_hat))}, window=_FUNCTION
     )
-    masked = copy.plan("multiply").firmware.has("masked_split")
     # Two calls are two shares, or else the same computation twice.
     samples = templates.layout.cut(trace)[0, : 2 if masked else 1]
     beliefs = np.stack([network.propagate(one) for one in templates.candidates(samples)])
     product = network.values[beliefs.argmax(axis=-1)].sum(axis=0)
-    doubt = float(-(beliefs * np.log2(beliefs)).sum())
+    s = ring.pack(ring.inverse_ntt(product * ring.reciprocal(a_hat)))
+    return float(-(beliefs * np.log2(beliefs)).sum()), s.tobytes()
+
+
+def _attack(device: Device) -> Claim:
+    network, copy = Network(RINGS[device.target.primitive]), device.copy()
+    templates = _Templates(copy, network)
+    masked = copy.plan("multiply").firmware.has("masked_split")
+    doubt, s = _one_trace(device, network, templates, masked)
+    while doubt >= 1 and device.left:
+        doubt, s = min((doubt, s), _one_trace(device, network, templates, masked))
     return Claim(
-        ring.pack(ring.inverse_ntt(product * ring.reciprocal(a_hat))).tobytes(),
+        s,
         notes=["it recovers each share by itself"] * masked
         + ["it first reads each butterfly's place from its addresses"] * templates.shuffled
         + [f"the beliefs leave {doubt:.0f} bits of doubt"] * (doubt >= 1),
@@ -186,7 +196,7 @@ SCENARIOS = (
         keys=_keys,
         attack=_attack,
         judge=lambda claim, truth: claim.key == truth.keys.secret["s"],
-        runs=1,
+        runs=3,  # each is tried by itself, until one leaves no doubt
         withheld=("product",),
         countermeasure="shuffled",
         reduced=True,
