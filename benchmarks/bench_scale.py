@@ -23,6 +23,8 @@ from leaklab.captures.traceset import within
 SAMPLES = 5_000
 BLOCK_ROWS = 2_000
 MEMORY_LIMIT = 1e9
+#: Start-up varies from run to run by about as much as a gigabyte takes.
+REPEATS = 5
 COMMANDS = {"TVLA": ["tvla"], "CPA": ["attack", "cpa", "--point", "aes128.sbox"]}
 
 # A child starts with its parent's peak, so a small parent stands between this process and it.
@@ -93,18 +95,24 @@ def measure(name: str, path: Path, traces: int) -> tuple[float, float, int]:
     return elapsed, cpu, peak
 
 
+def once(name: str, path: Path, traces: int, cached: bool) -> Cost:
+    if not cached:
+        evict(path)
+    read = bare_read(path)
+    if not cached:
+        evict(path)
+    return Cost(*measure(name, path, traces), read)
+
+
 def run(name: str, gigabytes: float, options: argparse.Namespace) -> Cost:
-    """Writes a file, measures a command on it, and deletes it."""
+    """A command's best times and highest peak on a file that is written for it."""
     source = Generated(max(1, round(gigabytes * 1e9 / (2 * SAMPLES * BLOCK_ROWS))), name == "TVLA")
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
         path = Path(folder) / "traces.h5"
         save(source, path).close()
-        if not options.cached:
-            evict(path)
-        read = bare_read(path)
-        if not options.cached:
-            evict(path)
-        return Cost(*measure(name, path, len(source)), read)
+        costs = [once(name, path, len(source), options.cached) for _ in range(REPEATS)]
+    elapsed, cpu, peak, read = zip(*costs, strict=True)
+    return Cost(min(elapsed), min(cpu), max(peak), min(read))
 
 
 def main() -> None:
@@ -122,7 +130,7 @@ def main() -> None:
     print(f"{'':6}{'GB':>6}{'peak MB':>9}{'elapsed':>16}{'CPU':>16}{'bare read':>16}")
     highest = 0
     for name in COMMANDS:
-        start_up = min(run(name, 0, options).cpu for _ in range(2))
+        start_up = run(name, 0, options).cpu
         times = []
         for size in sizes:
             cost = run(name, size, options)
