@@ -23,8 +23,7 @@ from leaklab.captures.traceset import within
 SAMPLES = 5_000
 BLOCK_ROWS = 2_000
 MEMORY_LIMIT = 1e9
-#: Start-up varies from run to run by about as much as a gigabyte takes.
-REPEATS = 5
+REPEATS = 3
 COMMANDS = {"TVLA": ["tvla"], "CPA": ["attack", "cpa", "--point", "aes128.sbox"]}
 
 # A child starts with its parent's peak, so a small parent stands between this process and it.
@@ -34,7 +33,18 @@ start = time.perf_counter()
 done = subprocess.run([sys.executable, "-m", "leaklab", *sys.argv[1:]], stdout=subprocess.PIPE)
 elapsed, used = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
 peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(json.dumps([elapsed, used.ru_utime + used.ru_stime, peak, done.stdout.decode()]))
+print(json.dumps([elapsed, peak, done.stdout.decode()]))
+"""
+
+# Start-up varies by as much as a gigabyte takes, so it is not subtracted: a small file goes first.
+WARMED = """
+import contextlib, io, sys, time
+from leaklab.cli import run
+for path in sys.argv[1:3]:
+    start = time.process_time()
+    with contextlib.redirect_stdout(io.StringIO()):
+        assert run([*sys.argv[3:], path, "--json"]) != 2, "the command failed"
+print(time.process_time() - start)
 """
 
 
@@ -84,35 +94,40 @@ def bare_read(path: Path) -> float:
     return time.perf_counter() - start
 
 
-def measure(name: str, path: Path, traces: int) -> tuple[float, float, int]:
-    """The elapsed and CPU seconds and the peak bytes of one command, if its answer is right."""
+def measure(name: str, path: Path, traces: int) -> tuple[float, int]:
+    """The elapsed seconds and the peak bytes of one command, if its answer is right."""
     command = [sys.executable, "-c", MEASURING, *COMMANDS[name], str(path), "--json"]
-    elapsed, cpu, peak, text = json.loads(subprocess.check_output(command))
+    elapsed, peak, text = json.loads(subprocess.check_output(command))
     found = json.loads(text)
     right = found["key"] == KEY.tobytes().hex() if name == "CPA" else found["verdict"] != "leak"
     if not right or found["traces"] != traces:
         raise SystemExit(f"{name} gave a wrong answer on {traces:,} traces")
-    return elapsed, cpu, peak
+    return elapsed, peak
 
 
-def once(name: str, path: Path, traces: int, cached: bool) -> Cost:
-    if not cached:
-        evict(path)
-    read = bare_read(path)
-    if not cached:
-        evict(path)
-    return Cost(*measure(name, path, traces), read)
+def warmed_cpu(name: str, small: Path, path: Path) -> float:
+    """The CPU seconds of one command, in a process that has just run it on a ``small`` file."""
+    command = [sys.executable, "-c", WARMED, str(small), str(path), *COMMANDS[name]]
+    return float(subprocess.check_output(command))
 
 
 def run(name: str, gigabytes: float, options: argparse.Namespace) -> Cost:
     """A command's best times and highest peak on a file that is written for it."""
     source = Generated(max(1, round(gigabytes * 1e9 / (2 * SAMPLES * BLOCK_ROWS))), name == "TVLA")
     with tempfile.TemporaryDirectory(dir=options.folder) as folder:
-        path = Path(folder) / "traces.h5"
+        small, path = Path(folder) / "small.h5", Path(folder) / "traces.h5"
+        save(Generated(1, name == "TVLA"), small).close()
         save(source, path).close()
-        costs = [once(name, path, len(source), options.cached) for _ in range(REPEATS)]
-    elapsed, cpu, peak, read = zip(*costs, strict=True)
-    return Cost(min(elapsed), min(cpu), max(peak), min(read))
+
+        def fresh() -> Path:
+            if not options.cached:
+                evict(path)
+            return path
+
+        read = min(bare_read(fresh()) for _ in range(REPEATS))
+        cpu = min(warmed_cpu(name, small, fresh()) for _ in range(REPEATS))
+        whole = [measure(name, fresh(), len(source)) for _ in range(REPEATS)]
+    return Cost(min(elapsed for elapsed, _ in whole), cpu, max(peak for _, peak in whole), read)
 
 
 def main() -> None:
@@ -125,16 +140,15 @@ def main() -> None:
     options.cached |= not hasattr(os, "posix_fadvise")
     sizes = [0.1, 1] if options.quick else options.sizes
     print(f"Traces of {SAMPLES:,} int16, read from {'the cache' if options.cached else 'disk'}")
-    print("Seconds, and their ratio to the smaller file's. CPU time leaves out what the command")
-    print("takes on a 20 MB file, which is mostly start-up. A bare read shows the disk's share.")
+    print("Seconds, and their ratio to the smaller file's. CPU time leaves out start-up.")
+    print("A bare read shows the disk's share.")
     print(f"{'':6}{'GB':>6}{'peak MB':>9}{'elapsed':>16}{'CPU':>16}{'bare read':>16}")
     highest = 0
     for name in COMMANDS:
-        start_up = run(name, 0, options).cpu
         times = []
         for size in sizes:
             cost = run(name, size, options)
-            times.append((cost.elapsed, cost.cpu - start_up, cost.read))
+            times.append((cost.elapsed, cost.cpu, cost.read))
             highest = max(highest, cost.peak)
             pairs = zip(times[-1], times[0], strict=True)
             cells = "".join(f"{seconds:9.2f}{seconds / first:6.1f}×" for seconds, first in pairs)
