@@ -16,6 +16,7 @@ import numpy as np
 
 from leaklab._bits import hamming_weight
 from leaklab._runtime import Array
+from leaklab.attacks.scenarios._student import student_misfit
 from leaklab.targets.bluejay import model
 
 #: 2^32 modulo each modulus.
@@ -70,7 +71,7 @@ def estimates(profile: Array, known: Array, victim: Array) -> list[Estimate]:
 
 def _tolerant(misfits: Array, terms: int) -> Array:
     """Student's misfits for normal ones of so many terms: a few moduli may have been mistaken."""
-    return np.asarray(np.log1p(misfits * (2 / _FREEDOM)) * ((_FREEDOM + terms) / 2))
+    return student_misfit(2 * misfits, terms, _FREEDOM)
 
 
 def _fitted(given: Array, wanted: Array) -> Array:
@@ -168,11 +169,13 @@ class DigitSearch:
         place = len(digits) + 2
         step = _horner([*digits, _DIGITS[:, None], third, _UNKNOWN])[-1]
         high, product, _, upper, _ = self._seen[place]
-        weights = _Step(*(hamming_weight(value).astype(np.float32) for value in step))
+        highs, products, uppers = (
+            hamming_weight(one).astype(np.float32) for one in (step.high, step.product, step.upper)
+        )
         # The factor is much the same under every modulus, and so is the error of its estimate.
-        level = (high.weights - weights.high).mean(axis=1, keepdims=True)
-        factor = high.misfit(weights.high + level) + product.misfit(weights.product)
-        rough = _tolerant(factor + upper.misfit(weights.upper), 3).sum(axis=1)
+        level = (high.weights - highs).mean(axis=1, keepdims=True)
+        factor = high.misfit(highs + level) + product.misfit(products)
+        rough = _tolerant(factor + upper.misfit(uppers), 3).sum(axis=1)
 
         def misfit(digit: int) -> float:
             rest = self._addends(step.product[digit], place).min()

@@ -16,6 +16,7 @@ from leaklab.attacks.playing.device import Chosen, Device, Replica
 from leaklab.attacks.playing.scenario import Claim, GaveUp, Keys, Scenario
 from leaklab.attacks.scenarios._butterflies import Candidates, Network
 from leaklab.attacks.scenarios._calls import bodies
+from leaklab.attacks.scenarios._student import student_misfit
 from leaklab.captures.faults.firmware.bench import FirmwareFaults
 from leaklab.targets.ntt.model import RINGS
 
@@ -75,7 +76,7 @@ def _whitener(residuals: Array) -> Array:
 
 def _score(distances: Array, dimensions: int) -> Array:
     """The log-likelihood of squared distances from a template."""
-    return np.asarray(-(_FREEDOM + dimensions) / 2 * np.log1p(np.maximum(distances, 0) / _FREEDOM))
+    return -student_misfit(np.maximum(distances, 0), dimensions, _FREEDOM)
 
 
 class _Templates:
